@@ -1,0 +1,116 @@
+# `make help` lists the targets.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
+
+version_part = $(shell sed -n 's/.*define CUCHECK_VERSION_$(1) //p' include/cucheck/base.h)
+MAJOR := $(call version_part,MAJOR)
+VERSION := $(MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
+
+# The toolkit: CUDA_HOME, then nvcc on PATH, the usual place, and what scripts/setup fetches.
+ifeq ($(CUDA_HOME),)
+CUDA_HOME := $(patsubst %/bin/nvcc,%,$(abspath $(firstword $(shell command -v nvcc) \
+	$(wildcard /usr/local/cuda/bin/nvcc build/cuda/bin/nvcc))))
+endif
+NVCC ?= $(CUDA_HOME)/bin/nvcc
+CUDA_INCLUDE := $(if $(filter-out /usr,$(CUDA_HOME)),-isystem $(CUDA_HOME)/include)
+
+Q := $(if $(filter 1,$(V)),,@)
+say = $(if $(Q),@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D)
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -Iinclude -Ilib $(CUDA_INCLUDE)
+# -fexceptions runs cleanups when a C++ sink throws; the static library's partial link rules out LTO.
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) \
+	-fPIC -fvisibility=hidden -fexceptions -fno-lto -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
+
+# libgcc_s comes first. libunwind also exports _Unwind_*, and where those win, pthread_exit skips
+# the destructors of any C++ code in the process.
+DEPENDENCIES := -lgcc_s -lunwind -ldw -lelf -ldl -lpthread
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+LIB_OBJECTS := $(call objects,$(sort $(filter-out lib/preload/%,$(wildcard lib/*.c lib/*/*.c))))
+COMMAND_OBJECTS := $(call objects,$(sort $(wildcard src/*.c)) lib/platform/text.c lib/platform/arming.c)
+
+SONAME := libcucheck.so.$(MAJOR)
+SHARED := $(BUILD)/lib/libcucheck.so.$(VERSION)
+STATIC := $(BUILD)/lib/libcucheck.a
+INTERNALS := $(BUILD)/obj/internals.a
+GUARD := $(BUILD)/lib/cucheck/exit_guard.so
+COMMAND := $(BUILD)/bin/cucheck
+
+relative = $(shell realpath -m -s --relative-to='$(1)' '$(2)')
+# Where the command finds the library. A distribution sets it empty.
+RPATH ?= $$ORIGIN/../lib:$$ORIGIN/$(call relative,$(BINDIR),$(LIBDIR))
+
+.PHONY: all clean help prerequisites FORCE
+.DELETE_ON_ERROR:
+
+all: $(SHARED) $(STATIC) $(GUARD) $(COMMAND) ## the libraries and the command
+
+prerequisites:
+	@missing=; for need in 'libunwind.h libunwind-dev' 'elfutils/libdw.h libdw-dev' \
+		'nvtx3/nvToolsExt.h the CUDA toolkit (set CUDA_HOME)'; do \
+		$(CC) $(LANGUAGE) $(CPPFLAGS) -E -include "$${need%% *}" -x c /dev/null >/dev/null 2>&1 || \
+			missing="$$missing, $${need#* }"; \
+	done; \
+	[ -f "$$($(CC) -print-file-name=libsupc++.a)" ] || missing="$$missing, g++"; \
+	[ -z "$$missing" ] || { echo "Missing:$${missing#,}. scripts/setup installs them." >&2; exit 1; }
+
+$(BUILD)/obj/%.o: %.c | prerequisites
+	$(call say,CC)
+	$(Q)$(COMPILE) -c $< -o $@
+
+# libsupc++ supplies the demangler, and spares C programs libstdc++. The library stays loaded after
+# dlclose, because its strings, handlers and thread data may still be in use.
+$(SHARED): $(LIB_OBJECTS) lib/exports.map
+	$(call say,LINK)
+	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/exports.map,-z,nodelete \
+		-o $@ $(LIB_OBJECTS) -lsupc++ $(DEPENDENCIES)
+	$(Q)ln -sf $(@F) $(@D)/$(SONAME) && ln -sf $(SONAME) $(@D)/libcucheck.so
+
+# One object, so that its constructors are always linked and its inner names clash with nothing.
+$(STATIC): $(LIB_OBJECTS)
+	$(call say,AR)
+	$(Q)$(LD) -r -o $(BUILD)/obj/cucheck.o $^
+	$(Q)$(OBJCOPY) --localize-hidden $(BUILD)/obj/cucheck.o
+	$(Q)rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/cucheck.o
+
+$(INTERNALS): $(LIB_OBJECTS)
+	$(call say,AR)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(GUARD): $(call objects,lib/preload/exit_guard.c) $(INTERNALS)
+	$(call say,LINK)
+	$(Q)$(LINK) -shared -Wl,--exclude-libs,ALL,--as-needed -o $@ $^ -ldl -lpthread
+
+# Relinks the command when `make install` is given another LIBDIR.
+$(BUILD)/obj/rpath: FORCE
+	@mkdir -p $(@D); echo '$(RPATH)' | cmp -s - $@ || echo '$(RPATH)' >$@
+
+$(COMMAND): $(COMMAND_OBJECTS) $(SHARED) $(BUILD)/obj/rpath
+	$(call say,LINK)
+	$(Q)$(LINK) -o $@ $(COMMAND_OBJECTS) $(SHARED) -ldl $(if $(RPATH),-Wl$(,)-rpath='$(RPATH)')
+, := ,
+
+include mk/install.mk mk/develop.mk
+
+clean: ## remove what was built, but not a fetched toolkit
+	rm -rf $(filter-out %/cuda %/cuda12,$(wildcard $(BUILD)/*))
+
+help: ## this list
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1:\2/p' Makefile mk/*.mk | awk -F: '{printf "  %-14s %s\n", $$1, $$2}'
+	@echo 'Variables: PREFIX DESTDIR LIBDIR CUDA_HOME CC CFLAGS LDFLAGS RPATH BUILD WERROR=1 V=1'
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

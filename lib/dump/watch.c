@@ -1,0 +1,135 @@
+/* With dumps armed, a fault in a kernel's last instructions no longer fails the synchronisation
+ * after it. That returns success, and the driver aborts some 60 ms later, by which time a short
+ * program has exited with 0. But the GPU runs no further kernel. So exit runs one, and waits. */
+#include "dump/watch.h"
+
+#include "platform/arming.h"
+#include "platform/driver.h"
+#include "platform/output.h"
+#include "platform/process.h"
+#include "platform/settings.h"
+
+#include <cucheck/status.h>
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* What C++ uses for thread_local. These run before any atexit handler, so while CUDA still works.
+ */
+int at_thread_exit(void (*run)(void *), void *data,
+                   void *module) __asm__("__cxa_thread_atexit_impl");
+
+static char pattern[PATH_MAX];
+static time_t armed_at;
+static atomic_int faulted_pid;
+
+void remember_fault(void)
+{
+    atomic_store(&faulted_pid, getpid());
+}
+
+bool find_own_dump(char *path, size_t size)
+{
+    struct text text = text_in(path, size);
+    struct stat status;
+    return expand_process_pattern(pattern, &text) && stat(path, &status) == 0 &&
+           status.st_mtime >= armed_at;
+}
+
+static bool has_faulted(void)
+{
+    char path[PATH_MAX];
+    return atomic_load(&faulted_pid) == getpid() || find_own_dump(path, sizeof path);
+}
+
+/* Returns the driver's status. The wait is bounded: a healthy program may leave a kernel running.
+ */
+static int run_last_kernel(const struct driver *driver, cu_context context)
+{
+    const double deadline = monotonic_ms() + 2000;
+    cu_address memory = 0;
+    int status = driver->context_push(context);
+    if (status != 0)
+        return status;
+    status = driver->memory_allocate(&memory, 4);
+    if (status == CU_OUT_OF_MEMORY)
+        sleep_ms(500); /* long enough for a dump to begin */
+    if (status == 0)
+        status = driver->memory_set(memory, 0, 4, NULL);
+    if (status == 0)
+        while ((status = driver->stream_query(NULL)) == CU_NOT_READY && monotonic_ms() < deadline)
+            sleep_ms(0.05);
+    driver->context_pop(&context);
+    return status;
+}
+
+static int fault_in(const struct driver *driver, cu_context context)
+{
+    const int status = run_last_kernel(driver, context);
+    return cucheck_classify(CUCHECK_LIB_DRIVER, status) == CUCHECK_CLASS_CONTEXT_FATAL ? status : 0;
+}
+
+static int flush_out_faults(const struct driver *driver)
+{
+    cu_context current = NULL;
+    int count = 0;
+    if (driver->context_current(&current) != 0 || driver->device_count(&count) != 0)
+        return 0;
+    int fault = current ? fault_in(driver, current) : 0;
+    for (int device = 0; !fault && device < count; device++) {
+        unsigned flags = 0;
+        int active = 0;
+        cu_context primary = NULL;
+        if (driver->primary_state(device, &flags, &active) != 0 || !active ||
+            driver->primary_retain(&primary, device) != 0)
+            continue;
+        fault = primary != current ? fault_in(driver, primary) : 0;
+        driver->primary_release(device);
+    }
+    return fault;
+}
+
+static void before_exit(void *unused)
+{
+    (void)unused;
+    const struct driver *const driver = driver_if_loaded();
+    if (!driver)
+        return;
+    const int fault = flush_out_faults(driver);
+    /* The abort ends this wait. */
+    const double deadline = monotonic_ms() + 60000;
+    while (has_faulted() && monotonic_ms() < deadline)
+        sleep_ms(20);
+    if (fault) {
+        print_warning(
+            "a kernel faulted with %s, but the driver wrote no dump to %.200s: a profiler "
+            "that uses CUPTI switches dumps off, and so does a folder that cannot be written",
+            cucheck_name(CUCHECK_LIB_DRIVER, fault), pattern);
+        remember_fault();
+    }
+}
+
+static void refuse_success(int status, void *unused)
+{
+    (void)unused;
+    if (status == 0 && has_faulted()) {
+        fflush(NULL);
+        _exit(EXIT_FAILURE);
+    }
+}
+
+void guard_exit(void)
+{
+    const char *const file = environment(DUMP_FILE_VARIABLE);
+    const bool guarded = pattern[0] != '\0';
+    FORMAT(pattern, "%s", file ? file : "");
+    armed_at = (time_t)(wall_clock_us() / 1000000) - 1; /* file times lag the clock */
+    if (guarded || !pattern[0])
+        return;
+    at_thread_exit(before_exit, NULL, pattern);
+    on_exit(refuse_success, NULL);
+}

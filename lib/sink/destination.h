@@ -1,0 +1,22 @@
+/* The places that a built-in sink writes to. */
+#ifndef SINK_DESTINATION_H
+#define SINK_DESTINATION_H
+
+#include "report/report.h"
+
+#include <limits.h>
+
+struct destination {
+    enum { TO_STDERR, TO_STDOUT, TO_SYSLOG, TO_NOWHERE, TO_FILE } kind;
+    cucheck_format format;
+    char pattern[PATH_MAX];
+};
+
+/* Returns NULL, or what is wrong with `target`; the destination is then stderr. */
+const char *destination_parse(struct destination *destination, const char *target,
+                              cucheck_format format);
+
+/* Falls back on stderr, and from there on syslog, saying why. */
+void destination_write(const struct destination *destination, const cucheck_report *report);
+
+#endif

@@ -1,0 +1,21 @@
+/* The built-in sinks: a destination, and the folding of repeats. */
+#ifndef SINK_LOG_H
+#define SINK_LOG_H
+
+#include "report/report.h"
+
+#include <cucheck/sink.h>
+
+cucheck_sink default_log_sink(void);
+
+/* NULL for a sink of the user's. Knowing the log lets a repeat skip diagnosis. */
+cucheck_log *log_of_sink(cucheck_sink sink);
+
+/* True if `report` is a repeat, which the log has counted and does not want in full. */
+bool log_fold(cucheck_log *log, cucheck_report *report, unsigned long place);
+void log_write(cucheck_log *log, const cucheck_report *report);
+
+/* Writes the counts not yet shown, and stops folding: the process is ending. */
+void logs_flush(void);
+
+#endif

@@ -1,0 +1,19 @@
+#include "status/table.h"
+
+static const struct status_row rows[] = {
+    SUCCESS_ROW(CUCHECK_OK),
+    ROW(1, CUCHECK_PENDING, NOT_A_FAILURE, "the GPU has not got there yet",
+        "ask again later, or use the call that waits"),
+    ROW(2, CUCHECK_ERROR_MISUSE, BAD_STATE, "a libcucheck function was used wrongly",
+        "the message says what was expected; the function's header has the rules"),
+    ROW(3, CUCHECK_ERROR_CUDA, EXECUTION, "a CUDA call failed inside a libcucheck function",
+        "read CUDA's own status from cucheck_last_report()"),
+    ROW(4, CUCHECK_ERROR_SYSTEM, SETUP, "the system refused memory, a thread or a file",
+        "check the process's limits with `ulimit -a`"),
+    ROW(5, CUCHECK_ERROR_BAD_DUMP, BAD_ARGUMENT, "the file is not a readable GPU core dump",
+        "make one with `cucheck run --keep`, on a disk with room for it"),
+    ROW(6, CUCHECK_ERROR_CONDITION, EXECUTION, "a condition that the program requires is not met",
+        "look at the checked expression and its inputs"),
+};
+
+const struct status_table self_table = TABLE("libcucheck", rows);

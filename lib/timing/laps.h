@@ -1,0 +1,36 @@
+/* A timer's laps: totals, and a ring of those that the GPU may not have finished. */
+#ifndef TIMING_LAPS_H
+#define TIMING_LAPS_H
+
+#include "timing/mark.h"
+
+#include <cucheck/timer.h>
+
+enum { MAX_UNFINISHED_LAPS = 4096 };
+
+struct lap {
+    struct mark start;
+    struct mark stop;
+};
+
+struct lap_ring {
+    struct lap *laps;
+    size_t capacity; /* a power of two */
+    size_t oldest;
+    size_t pending;
+    cucheck_laps totals;
+};
+
+/* The lap to record next, or NULL with no memory. Never waits. */
+struct lap *ring_next(struct lap_ring *ring);
+
+/* Counts that lap as stopped. */
+void ring_push(struct lap_ring *ring);
+
+/* Adds finished laps to the totals. Returns the driver's status for the first that is not. */
+int ring_collect(struct lap_ring *ring, bool wait);
+
+void lap_release(struct lap *lap);
+void ring_release(struct lap_ring *ring);
+
+#endif

@@ -1,0 +1,51 @@
+#include "timing/mark.h"
+
+int mark_prepare(struct mark *mark, const struct context *context)
+{
+    if (mark->handle && mark->context.id == context->id)
+        return 0;
+    mark_release(mark);
+    SCOPED_CONTEXT(context);
+    mark->context = *context;
+    return context->driver->event_create(&mark->handle, 0);
+}
+
+int mark_record(struct mark *mark, const struct place *place, unsigned flags)
+{
+    const int status = mark_prepare(mark, &place->context);
+    if (status != 0)
+        return status;
+    /* A default stream means the current context's, which may have changed since a timer's start.
+     */
+    SCOPED_CONTEXT(&place->context);
+    return place->context.driver->event_record(mark->handle, place->stream, flags);
+}
+
+void mark_release(struct mark *mark)
+{
+    if (mark->handle && context_status(&mark->context) == 0)
+        mark->context.driver->event_destroy(mark->handle);
+    mark->handle = NULL;
+}
+
+int mark_reached(const struct mark *mark, bool wait)
+{
+    const struct driver *const driver = mark->context.driver;
+    SCOPED_RELAXED_CAPTURE(driver);
+    return wait ? driver->event_wait(mark->handle) : driver->event_query(mark->handle);
+}
+
+int marks_elapsed(const struct mark *start, const struct mark *end, bool wait, double *ms)
+{
+    const struct driver *const driver = end->context.driver;
+    SCOPED_RELAXED_CAPTURE(driver);
+    int status = wait ? driver->event_wait(start->handle) : 0;
+    if (wait && status == 0)
+        status = driver->event_wait(end->handle);
+    float elapsed = 0;
+    if (status == 0)
+        status = driver->event_elapsed(&elapsed, start->handle, end->handle);
+    if (status == 0)
+        *ms = (double)elapsed;
+    return status;
+}

@@ -1,0 +1,22 @@
+/* A driver event that follows its stream from context to context. Zero-initialise it.
+ * These functions return the driver's status, and report nothing. */
+#ifndef TIMING_MARK_H
+#define TIMING_MARK_H
+
+#include "timing/place.h"
+
+struct mark {
+    struct context context;
+    cu_event handle;
+};
+
+/* Makes the event ahead of time, so that recording it adds nothing to a lap. */
+int mark_prepare(struct mark *mark, const struct context *context);
+int mark_record(struct mark *mark, const struct place *place, unsigned flags);
+void mark_release(struct mark *mark);
+
+/* For recorded marks whose context lives. Without `wait`, they may return CU_NOT_READY. */
+int mark_reached(const struct mark *mark, bool wait);
+int marks_elapsed(const struct mark *start, const struct mark *end, bool wait, double *ms);
+
+#endif

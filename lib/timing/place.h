@@ -1,0 +1,52 @@
+/* A stream and the context that it belongs to. Timing goes through the driver, whose events and
+ * streams are the runtime's too, so one implementation serves every kind of program. */
+#ifndef TIMING_PLACE_H
+#define TIMING_PLACE_H
+
+#include "platform/driver.h"
+#include "report/failure.h"
+
+/* A reset context keeps its handle, but gets a new id. */
+struct context {
+    const struct driver *driver;
+    cu_context handle;
+    unsigned long long id;
+};
+
+struct place {
+    struct context context;
+    cu_stream stream;
+    bool capturing;
+};
+
+/* Starts CUDA, as the caller's runtime would, if this thread has no context yet. */
+cucheck_status find_place(const struct own_call *call, cu_stream stream, struct place *place);
+
+/* 0 while the context lives. Handing the driver an event of a dead one would crash. */
+int context_status(const struct context *context);
+cucheck_status require_context(const struct own_call *call, const struct context *context);
+
+/* Makes a context current until the end of the scope. */
+#define SCOPED_CONTEXT(context)                                                    \
+    __attribute__((cleanup(leave_context))) const struct driver *const pushed_on = \
+        enter_context(context)
+const struct driver *enter_context(const struct context *context);
+void leave_context(const struct driver *const *pushed_on);
+
+/* Queries and waits would otherwise break a capture that any thread has begun in global mode. */
+#define SCOPED_RELAXED_CAPTURE(driver)                                              \
+    __attribute__((cleanup(restore_capture_mode))) struct capture_mode outer_mode = \
+        relax_capture_mode(driver)
+struct capture_mode {
+    const struct driver *driver;
+    int mode;
+};
+struct capture_mode relax_capture_mode(const struct driver *driver);
+void restore_capture_mode(struct capture_mode *outer);
+
+/* Turns a driver status into one of ours, reporting a failure. */
+cucheck_status driver_result(const struct own_call *call, int status, const char *step);
+
+#define MISUSE(call, ...) fail_own_call(call, CUCHECK_ERROR_MISUSE, __VA_ARGS__)
+
+#endif

@@ -1,0 +1,152 @@
+# Examples, tests, benchmarks and code checks.
+
+HAS_GPU = $(wildcard /dev/nvidiactl /dev/dxg)
+CUDA_ARCH ?= $(if $(HAS_GPU),native)
+STAGE := $(abspath $(BUILD))/stage
+
+.PHONY: examples run-examples test test-programs unit-test bench bench-programs format lint abi \
+	abi-baseline test-prerequisites
+
+examples: all ## install under build/stage, and build the examples against that
+	$(Q)$(MAKE) -s install PREFIX=$(STAGE) DESTDIR= >/dev/null
+	$(Q)mkdir -p $(BUILD)/examples
+	$(Q)PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig $(MAKE) -s -C examples OUT=$(abspath $(BUILD))/examples \
+		CUDA_HOME=$(CUDA_HOME) $(if $(CUDA_ARCH),NVCCFLAGS='-O2 -g -lineinfo -arch=$(CUDA_ARCH)')
+
+run-examples: examples ## and run them
+	$(Q)scripts/run-examples $(BUILD)
+
+CUDA_LIBRARIES := -L$(CUDA_HOME)/lib64 -Xlinker -rpath=$(CUDA_HOME)/lib64
+USE_SHARED := -L$(BUILD)/lib -lcucheck -Xlinker -rpath=$(abspath $(BUILD))/lib
+TEST_CC = $(CC) $(LANGUAGE) -Itest -Iinclude/cucheck/compat $(WARNINGS) $(CFLAGS) -g $(SANITIZER_FLAGS) $(LDFLAGS)
+TEST_NVCC = $(NVCC) -std=c++17 -O2 -g -lineinfo -Iinclude -Iinclude/cucheck/compat -Itest \
+	$(if $(CUDA_ARCH),-arch=$(CUDA_ARCH)) -Xcompiler -Wall,-Wextra,-Wshadow $(if $(WERROR),-Werror all-warnings)
+TEST_HEADERS := $(HEADERS:%=include/%) $(wildcard test/*/*.h bench/*.h)
+T := $(BUILD)/test
+
+test-prerequisites: prerequisites
+	@$(PKG_CONFIG) --exists cmocka || { echo "Missing: libcmocka-dev. scripts/setup installs it." >&2; exit 1; }
+
+$(T)/harness.o: test/support/harness.c $(TEST_HEADERS) | test-prerequisites
+	$(call say,CC)
+	$(Q)$(TEST_CC) -fPIC -c $< -o $@
+
+# Each is a libcuda.so.1. The stub also lets programs of the driver API link with any toolkit.
+$(T)/%/libcuda.so.1: test/support/%_driver.c $(TEST_HEADERS)
+	$(call say,CC)
+	$(Q)$(TEST_CC) -fPIC -shared -Wl,-soname,libcuda.so.1 $< -o $@
+STUB := $(T)/stub/libcuda.so.1
+FAKE := $(T)/fake/libcuda.so.1
+
+$(T)/vendor_statuses.h: test/support/list-statuses test/support/vendor_headers.h
+	$(call say,GEN)
+	$(Q)$(CC) -E -P $(CUDA_INCLUDE) test/support/vendor_headers.h | $< >$@
+
+UNIT_TESTS := $(patsubst test/unit/%.c,$(T)/%,$(wildcard test/unit/*.c)) \
+	$(patsubst test/unit/%.cu,$(T)/%,$(wildcard test/unit/*.cu))
+LINK_UNDER_TEST = $(USE_SHARED)
+$(T)/rules_test $(T)/setup_rules_test $(T)/statistics_test: LINK_UNDER_TEST = $(INTERNALS) -lsupc++ $(DEPENDENCIES)
+$(T)/fake_driver_test: LINK_UNDER_TEST = $(USE_SHARED) $(FAKE) -Wl,-rpath=$(abspath $(dir $(FAKE))),--disable-new-dtags
+$(T)/fake_driver_test: $(FAKE)
+$(T)/status_test: $(T)/vendor_statuses.h
+
+$(T)/%: test/unit/%.c $(T)/harness.o $(SHARED) $(INTERNALS) $(TEST_HEADERS)
+	$(call say,CC)
+	$(Q)$(TEST_CC) -I$(T) $< $(T)/harness.o -o $@ $(LINK_UNDER_TEST) -lcmocka -lpthread -ldl -lm
+
+# Host code only, so the host's compiler and its sanitizers can have it.
+$(T)/%: test/unit/%.cu $(T)/harness.o $(SHARED) $(TEST_HEADERS)
+	$(call say,CXX)
+	$(Q)$(CXX) -std=c++14 -Iinclude -Iinclude/cucheck/compat -Itest $(CUDA_INCLUDE) -Wall -Wextra -Wshadow \
+		$(if $(WERROR),-Werror) $(CXXFLAGS) -g $(SANITIZER_FLAGS) $(LDFLAGS) -x c++ $< -x none $(T)/harness.o \
+		-o $@ $(USE_SHARED) -lcmocka -lpthread
+
+GPU_TESTS := $(patsubst test/gpu/%.cu,$(T)/gpu/%,$(wildcard test/gpu/*_test.cu))
+GPU_PROGRAMS := $(addprefix $(T)/gpu/,faults faults_linked libfaults.so mistakes wrong_arch nvtx_listener.so \
+	first_call_static first_call_shared first_call_per_thread first_call_driver first_call_asan)
+GPU_LINK = $(USE_SHARED) $(CUDA_LIBRARIES) -Xlinker $(STUB)
+
+$(T)/gpu/%_test: test/gpu/%_test.cu $(T)/harness.o $(SHARED) $(STUB) $(TEST_HEADERS)
+	$(call say,NVCC)
+	$(Q)$(TEST_NVCC) $< $(T)/harness.o -o $@ $(GPU_LINK) -lcmocka -lcublas -lcufft -lcurand
+
+$(T)/gpu/libfaults.so: test/gpu/fault_kernels.cu $(TEST_HEADERS)
+	$(call say,NVCC)
+	$(Q)$(TEST_NVCC) -shared -Xcompiler -fPIC $< -o $@
+
+$(T)/gpu/faults: test/gpu/faults.cu test/gpu/fault_kernels.cu $(TEST_HEADERS)
+	$(call say,NVCC)
+	$(Q)$(TEST_NVCC) $(filter %.cu,$^) -o $@
+
+$(T)/gpu/faults_linked: test/gpu/faults.cu $(T)/gpu/libfaults.so $(SHARED)
+	$(call say,NVCC)
+	$(Q)$(TEST_NVCC) -DLINKS_CUCHECK $< -o $@ -L$(@D) -lfaults -Xlinker -rpath=$(abspath $(@D)) $(USE_SHARED)
+
+$(T)/gpu/wrong_arch: CUDA_ARCH =
+$(T)/gpu/wrong_arch: ONLY = -gencode arch=compute_75,code=sm_75
+$(T)/gpu/mistakes $(T)/gpu/wrong_arch: test/gpu/mistakes.cu $(SHARED) $(TEST_HEADERS)
+	$(call say,NVCC)
+	$(Q)$(TEST_NVCC) $(ONLY) $< -o $@ $(USE_SHARED) $(CUDA_LIBRARIES) -lcublas -lcufft
+
+$(T)/gpu/nvtx_listener.so: test/gpu/nvtx_listener.c
+	$(call say,CC)
+	$(Q)$(TEST_CC) -fPIC -shared $< -o $@
+
+$(T)/gpu/first_call_static: RUNTIME = -lcudart_static -ldl -lrt -lpthread
+$(T)/gpu/first_call_shared: RUNTIME = -lcudart
+$(T)/gpu/first_call_per_thread: RUNTIME = -DCUDA_API_PER_THREAD_DEFAULT_STREAM -lcudart
+$(T)/gpu/first_call_driver: RUNTIME = -DDRIVER_ONLY $(STUB)
+$(T)/gpu/first_call_asan: RUNTIME = -fsanitize=address -static-libasan -lcudart
+$(T)/gpu/first_call_%: test/gpu/first_call.c $(SHARED) $(STUB) $(TEST_HEADERS)
+	$(call say,CC)
+	$(Q)$(TEST_CC) $< -o $@ $(USE_SHARED) $(CUDA_LIBRARIES) $(RUNTIME)
+
+test-programs: all $(UNIT_TESTS) $(GPU_TESTS) $(GPU_PROGRAMS) $(STUB) $(FAKE) examples
+
+TEST_ENVIRONMENT = BUILD=$(abspath $(BUILD)) CUDA_HOME=$(CUDA_HOME)
+
+test: test-programs ## all tests; those that need a GPU are skipped without one
+	$(Q)$(TEST_ENVIRONMENT) test/run $(UNIT_TESTS) $(wildcard test/shell/*.sh) $(GPU_TESTS) $(wildcard test/gpu/*.sh)
+
+unit-test: $(UNIT_TESTS) ## the tests to run with SANITIZE=address,undefined or SANITIZE=thread
+	$(Q)$(TEST_ENVIRONMENT) test/run $(UNIT_TESTS)
+
+BENCHMARKS := $(addprefix $(BUILD)/bench/,checks reports timing launches load)
+bench-programs: all $(BENCHMARKS)
+
+$(BUILD)/bench/timing: EXTRA = -I$(CUDA_HOME)/extras/CUPTI/include -L$(CUDA_HOME)/extras/CUPTI/lib64 \
+	-Xlinker -rpath=$(CUDA_HOME)/extras/CUPTI/lib64 -lcupti $(USE_SHARED)
+$(BUILD)/bench/checks $(BUILD)/bench/reports: EXTRA = $(USE_SHARED)
+$(BUILD)/bench/%: bench/%.cu $(SHARED) $(TEST_HEADERS)
+	$(call say,NVCC)
+	$(Q)$(TEST_NVCC) $< -o $@ $(CUDA_LIBRARIES) $(EXTRA)
+
+$(BUILD)/bench/load: bench/load.c
+	$(call say,CC)
+	$(Q)$(TEST_CC) $< -o $@ -ldl
+
+bench: bench-programs ## measure the costs in docs/performance.md; needs a GPU
+	$(Q)$(TEST_ENVIRONMENT) bench/run
+
+SOURCES = $(shell find include lib src examples test bench -name '*.[ch]' -o -name '*.cu' -o -name '*.inc')
+
+format: ## reformat the code
+	$(Q)clang-format -i $(SOURCES)
+
+lint: $(T)/vendor_statuses.h ## clang-format, clang-tidy and shellcheck
+	$(Q)clang-format --dry-run -Werror $(SOURCES)
+	$(Q)$(TEST_ENVIRONMENT) scripts/tidy $(filter %.c %.cu,$(SOURCES))
+	$(Q)shellcheck -x .ci/run bench/run test/run test/support/list-statuses test/*/*.sh \
+		$(wildcard scripts/*)
+
+ABI_OPTIONS := --headers-dir include --drop-private-types --no-corpus-path --no-comp-dir-path --no-show-locs \
+	--no-architecture --no-elf-needed --type-id-style hash --exported-interfaces-only
+
+$(BUILD)/libcucheck.abi: $(SHARED)
+	$(Q)abidw $(ABI_OPTIONS) --out-file $@ $<
+
+abi: $(BUILD)/libcucheck.abi ## compare the ABI with the released one
+	$(Q)abidiff --no-added-syms test/abi/libcucheck.abi $<
+
+abi-baseline: $(BUILD)/libcucheck.abi ## accept the current ABI as released
+	cp $< test/abi/libcucheck.abi
