@@ -1,0 +1,77 @@
+#include "command.h"
+
+#include <cucheck.h>
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <strings.h>
+
+int usage(bool asked_for)
+{
+    if (!asked_for) {
+        fputs("Try `cucheck --help`.\n", stderr);
+        return EXIT_USAGE;
+    }
+    fputs("Usage:\n"
+          "  cucheck explain [STATUS...]\n"
+          "      What a status means. Takes a number (700, cufft 0x8), a name or a pasted\n"
+          "      log line; with none, reads a log from stdin.\n"
+          "  cucheck doctor [--json] [--timeout SECONDS]\n"
+          "      Why CUDA does not work here. Gives each step 60 seconds by default.\n"
+          "  cucheck run [--trace] [--keep] [--json] PROGRAM [ARGUMENT...]\n"
+          "      Run a program at full speed, and name any kernel that faults, with its line.\n"
+          "      --trace also lists failed driver calls; --keep keeps the GPU core dumps.\n"
+          "  cucheck dump [--json] FILE...\n"
+          "      Report the fault in a GPU core dump.\n"
+          "  cucheck --help | --version\n",
+          stdout);
+    return EXIT_SUCCESS;
+}
+
+void complain(const char *format, ...)
+{
+    char raw[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    char escaped[4 * sizeof raw];
+    struct text text = text_in(escaped, sizeof escaped);
+    text_add_plain(&text, raw);
+    fprintf(stderr, "cucheck: %s\n", escaped);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        int (*run)(int argc, char **argv);
+    } commands[] = {
+        {"explain", explain_main}, {"doctor", doctor_main}, {"run", run_main}, {"dump", dump_main}};
+    const char *const name = argv[0];
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcasecmp(name, commands[i].name) == 0)
+            return commands[i].run(argc, argv);
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcasecmp(name, "help") == 0)
+        return usage(true);
+    if (strcmp(name, "--version") == 0) {
+        printf("cucheck %s\n", cucheck_version());
+        return EXIT_SUCCESS;
+    }
+    complain("\"%s\" is not a command: use explain, doctor, run or dump", name);
+    return usage(false);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        complain("a command is needed: explain, doctor, run or dump");
+        return usage(false);
+    }
+    const int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    complain("cannot write the output: %s", strerror(errno));
+    return EXIT_FAILURE;
+}
