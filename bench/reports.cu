@@ -1,0 +1,63 @@
+// What a failing program pays. Run with CUCHECK_LOG=/dev/null.
+#include "bench.h"
+
+#include <cucheck.h>
+
+#include <thread>
+
+static void compare_with_start_up()
+{
+    double start = now_ns();
+    CUCHECK(cudaFree(nullptr));
+    const double start_up = now_ns() - start;
+
+    std::vector<double> reports;
+    for (int line = 1; line <= 21; line++) {
+        const cucheck_site site = CUCHECK_SITE("cudaSetDevice(77)", __FILE__, line, __func__);
+        const cudaError_t status = cudaSetDevice(77);
+        start = now_ns();
+        cucheck_check(&site, CUCHECK_LIB_CUDA, status, 0, nullptr, nullptr);
+        reports.push_back(now_ns() - start);
+    }
+    printf("Beside CUDA's start-up\n  %-34s %10.2f ms\n", "cudaFree(0), the first call",
+           start_up / 1e6);
+    const auto print = [=](const char *name, double ns) {
+        printf("  %-34s %10.2f ms  %.2f%%\n", name, ns / 1e6, 100 * ns / start_up);
+    };
+    if (const char *load_ns = getenv("LOAD_NS"))
+        print("loading the library", strtod(load_ns, nullptr));
+    print("the first full report", reports[0]);
+    print("a later one", median(reports));
+}
+
+static std::function<void(int)> on_threads(int threads, const std::function<void(int)> &run)
+{
+    return [=](int count) {
+        std::vector<std::thread> running;
+        running.reserve(static_cast<size_t>(threads));
+        for (int i = 0; i < threads; i++)
+            running.emplace_back(run, count / threads);
+        for (std::thread &thread : running)
+            thread.join();
+    };
+}
+
+static void compare_repeats(const char *title, int threads)
+{
+    FILE *const null = fopen("/dev/null", "w");
+    const volatile cudaError_t status = cudaErrorInvalidValue;
+    compare(title, 11, 320000,
+            {{"fprintf to /dev/null, buffered",
+              on_threads(threads, REPEATING(fprintf(
+                                      null, "CUDA error at %s:%d code=%d(%s) \"%s\" \n", __FILE__,
+                                      __LINE__, status, cudaGetErrorName(status), "status")))},
+             {"CUCHECK_TRY", on_threads(threads, REPEATING(CUCHECK_TRY(status)))}});
+    fclose(null);
+}
+
+int main()
+{
+    compare_with_start_up();
+    compare_repeats("A folded repeat, 1 thread", 1);
+    compare_repeats("A folded repeat, 16 threads", 16);
+}

@@ -1,0 +1,324 @@
+// Real failures that leave the context usable, and the cause that each report must give.
+#include <cublas_v2.h>
+#include <cufft.h>
+#include <curand.h>
+
+#include <thread>
+#include <vector>
+
+#include "gpu/gpu.h"
+
+static char host[4 << 20];
+static __device__ int device_symbol;
+
+static __global__ void __launch_bounds__(64) bounded() {}
+
+static float *small_buffer()
+{
+    static float *buffer;
+    if (!buffer)
+        CUCHECK(cudaMalloc(&buffer, 1024));
+    return buffer;
+}
+
+#define assert_reported(status, field, text)     \
+    do {                                         \
+        assert_int_equal(captured.code, status); \
+        assert_contains(captured.field, text);   \
+    } while (0)
+
+// A test whose one failing check must give `cause`.
+#define CAUSE(name, check, status, cause)                                     \
+    GPU_TEST(name)                                                            \
+    {                                                                         \
+        __attribute__((unused)) float *buffer = small_buffer();               \
+        check;                                                                \
+        assert_int_equal(captured.count, 1);                                  \
+        assert_int_equal(captured.line, __LINE__);                            \
+        assert_reported(status, causes, cause);                               \
+        assert_int_equal(CUCHECK_TRY_LAUNCH(spin<<<1, 1>>>(0)), cudaSuccess); \
+    }
+
+static const cudaMemcpyKind to_device = cudaMemcpyHostToDevice;
+static CUmodule module;
+static cufftHandle plan;
+static int number;
+
+static const char *ptx(const char *version, const char *body)
+{
+    snprintf(host, sizeof host,
+             ".version %s\n.target sm_75\n.address_size 64\n.entry _Z1kv() { %s; }", version, body);
+    return host;
+}
+
+// clang-format off
+#define CAUSES(X) \
+    X(copy_past_destination, CUCHECK_TRY(cudaMemcpy(buffer, host, 4096, to_device)), 1, "for destination operand") \
+    X(copy_past_source, CUCHECK_TRY(cudaMemcpy(host, buffer, 4096, cudaMemcpyDefault)), 1, "for source operand") \
+    X(copy_to_null, CUCHECK_TRY(cudaMemcpyAsync(nullptr, host, 4, to_device)), 1, "Null address") \
+    X(copy_to_host_as_device, CUCHECK_TRY(cudaMemcpy(host, host + 8, 4, to_device)), 1, "Allocation not found") \
+    X(memset_past_end, CUCHECK_TRY(cudaMemset(buffer, 0, 4096)), 1, "beyond allocation") \
+    X(malloc_into_null, CUCHECK_TRY(cudaMalloc(static_cast<void **>(nullptr), 8)), 1, "devPtr cannot be NULL") \
+    X(malloc_too_much, CUCHECK_TRY(cudaMalloc(&buffer, size_t{1} << 42)), 2, "GiB free of") \
+    X(malloc_async_too_much, CUCHECK_TRY(cudaMallocAsync(&buffer, size_t{1} << 42, nullptr)), 2, "GiB free of") \
+    X(pin_too_much, CUCHECK_TRY(cudaMallocHost(&buffer, size_t{1} << 50)), 2, "the host, not the GPU") \
+    X(no_such_device, CUCHECK_TRY(cudaSetDevice(77)), 101, "Invalid device number 77") \
+    X(no_such_driver_device, CUCHECK_TRY(cuDeviceGet(&number, 77)), 101, "the last device number is") \
+    X(no_such_attribute, CUCHECK_TRY(cudaDeviceGetAttribute(&number, cudaDevAttrMax, 0)), 1, "Invalid device attribute") \
+    X(bad_event_flags, cudaEvent_t event; CUCHECK_TRY(cudaEventCreateWithFlags(&event, 99)), 1, "flags is invalid") \
+    X(null_event, CUCHECK_TRY(cudaEventRecord(nullptr)), 400, "Event handle is NULL") \
+    X(block_too_wide, CUCHECK_TRY_LAUNCH(spin<<<1, 1500>>>(0)), 1, "(1500,1,1)") \
+    X(block_too_large, CUCHECK_TRY_LAUNCH(spin<<<1, dim3(64, 64)>>>(0)), 1, "4096 threads") \
+    X(empty_grid, CUCHECK_TRY_LAUNCH(spin<<<0, 1>>>(0)), 1, "must be nonzero") \
+    X(grid_too_tall, CUCHECK_TRY_LAUNCH(spin<<<dim3(1, 70000), 1>>>(0)), 1, "70000") \
+    X(shared_memory_too_large, CUCHECK_TRY_LAUNCH(spin<<<1, 1, 100000>>>(0)), 1, "100000 bytes") \
+    X(past_launch_bounds, CUCHECK_TRY_LAUNCH(bounded<<<1, 128>>>()), 1, "compilation of 64") \
+    X(classic_launch_check, (spin<<<1, 2048>>>(0), CUCHECK_TRY(cudaGetLastError())), 1, "(2048,1,1)") \
+    X(shared_memory_limit, CUCHECK_TRY(cudaFuncSetAttribute(spin, cudaFuncAttributeMaxDynamicSharedMemorySize, 1 << 20)), 1, "larger than limit") \
+    X(cooperative_too_large, CUCHECK_TRY(cudaLaunchCooperativeKernel(bounded, 100000, 64, nullptr)), 720, "occupancy limit") \
+    X(no_capture_to_end, cudaGraph_t graph; CUCHECK_TRY(cudaStreamEndCapture(new_stream(), &graph)), 401, "not actively capturing") \
+    X(broken_ptx, CUCHECK_TRY(cuModuleLoadData(&module, ptx("7.0", "nonsense"))), 218, "JIT compilation failed") \
+    X(ptx_too_new, CUCHECK_TRY(cuModuleLoadData(&module, ptx("99.0", "ret"))), 222, "compiles PTX from CUDA") \
+    X(driver_copy_past_end, CUCHECK_TRY(cuMemcpyHtoD(reinterpret_cast<CUdeviceptr>(buffer), host, 4096)), 1, "larger than") \
+    X(cublas_copy_past_end, CUCHECK_TRY(cublasSetVector(4096, 4, host, 1, buffer, 1)), 11, "inside the call, cuMemcpyHtoD") \
+    X(cufft_plan_too_large, CUCHECK_TRY(cufftPlan1d(&plan, 1 << 27, CUFFT_Z2Z, 1000)), 5, "inside the call, cuMemAlloc failed")
+// clang-format on
+
+CAUSES(CAUSE)
+
+GPU_TEST(kernel_asked_for_by_plain_name)
+{
+    CUfunction function;
+    small_buffer();
+    CUCHECK(cuModuleLoadData(&module, ptx("7.0", "ret")));
+    CUCHECK_TRY(cuModuleGetFunction(&function, module, "k"));
+    assert_reported(500, hints, "mangled name");
+}
+
+GPU_TEST(odd_count_of_normal_values)
+{
+    curandGenerator_t generator;
+    CUCHECK(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT));
+    CUCHECK_TRY(curandGenerateNormal(generator, small_buffer(), 3, 0, 1));
+    assert_reported(105, hints, "even count");
+    assert_contains(captured.text, "device:  0, ");
+}
+
+GPU_TEST(memory_full_behind_cublas)
+{
+    std::vector<void *> blocks;
+    void *block = nullptr;
+    for (size_t size = size_t{1} << 36; size >= 1 << 20; size /= 2)
+        while (cudaMalloc(&block, size) == cudaSuccess)
+            blocks.push_back(block);
+    cudaGetLastError();
+    cublasHandle_t handle;
+    CUCHECK_TRY(cublasCreate(&handle));
+    for (void *each : blocks)
+        cudaFree(each);
+    assert_contains(captured.causes, "MiB free of");
+    assert_in_range(cucheck_report_number(cucheck_last_report(), CUCHECK_NUMBER_FREE_BYTES), 0,
+                    64 << 20);
+}
+
+GPU_TEST(error_left_by_an_unchecked_call)
+{
+    void *memory = nullptr;
+    cudaMalloc(&memory, size_t{1} << 42);
+    assert_int_equal(CUCHECK_TRY_LAUNCH(spin<<<1, 1>>>(0)), cudaErrorMemoryAllocation);
+    assert_int_equal(captured.count, 1);
+    assert_contains(captured.text, "from an earlier call, found before spin");
+    assert_contains(captured.hints, "cudaMalloc");
+}
+
+GPU_TEST(another_librarys_check_leaves_the_last_error)
+{
+    cudaSetDevice(77);
+    CUCHECK_TRY(cufftDestroy(12345));
+    assert_int_equal(cudaGetLastError(), cudaErrorInvalidDevice);
+}
+
+GPU_TEST(thread_without_a_context)
+{
+    small_buffer();
+    std::thread([] {
+        CUdeviceptr memory;
+        CUCHECK_TRY(cuMemAlloc(&memory, 8));
+        CUcontext context = nullptr;
+        cuCtxGetCurrent(&context);
+        number = context != nullptr;
+    }).join();
+    assert_reported(201, causes, "context is current");
+    assert_false(number); // diagnosis made none
+}
+
+GPU_TEST(inside_a_host_function)
+{
+    CUCHECK(cudaLaunchHostFunc(
+        nullptr,
+        [](void *) {
+            void *memory = nullptr;
+            CUCHECK_TRY(cudaMalloc(&memory, 8));
+        },
+        nullptr));
+    CUCHECK(cudaDeviceSynchronize());
+    assert_reported(800, causes, "inside a stream callback or host function");
+}
+
+GPU_TEST(capture_broken_by_an_unchecked_call)
+{
+    cudaStream_t stream = new_stream();
+    cudaGraph_t graph;
+    CUCHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    cudaStreamSynchronize(stream);
+    CUCHECK_TRY(cudaStreamEndCapture(stream, &graph));
+    assert_reported(901, causes, "invalidated by a prior");
+    assert_contains(captured.hints, "cuStreamSynchronize");
+}
+
+GPU_TEST(cublas_synchronises_under_capture)
+{
+    cudaStream_t stream = new_stream();
+    cublasHandle_t handle;
+    cudaGraph_t graph;
+    float result = 0;
+    CUCHECK(cublasCreate(&handle));
+    CUCHECK(cublasSetStream(handle, stream));
+    CUCHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    CUCHECK_TRY(cublasSdot(handle, 4, small_buffer(), 1, small_buffer(), 1, &result));
+    cudaStreamEndCapture(stream, &graph);
+    cudaGetLastError();
+    assert_reported(14, causes, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED");
+}
+
+GPU_TEST(diagnosis_leaves_a_capture_whole)
+{
+    cudaStream_t stream = new_stream();
+    cudaGraph_t graph;
+    load_spin();
+    CUCHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    CUCHECK_LAUNCH(spin<<<1, 1, 0, stream>>>(0));
+    CUCHECK_TRY(cudaSetDevice(77));
+    CUCHECK_TRY(CUFFT_INTERNAL_ERROR); // these two make it probe the context and the memory
+    CUCHECK_TRY(cudaErrorMemoryAllocation);
+    assert_int_equal(captured.count, 3);
+    assert_int_equal(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+}
+
+GPU_TEST(diagnosis_does_not_synchronise)
+{
+    cudaStream_t stream = new_stream();
+    load_spin();
+    spin<<<1, 1, 0, stream>>>(500000000);
+    CUCHECK_TRY(cudaErrorMemoryAllocation);
+    assert_int_equal(CUCHECK_TRY(cudaStreamQuery(stream)), cudaErrorNotReady);
+    assert_int_equal(captured.count, 1);
+    CUCHECK(cudaStreamSynchronize(stream));
+}
+
+// Each of these leaves a misleading entry in the log, then fails without a reason of its own.
+
+static void leave_copy_failure()
+{
+    assert_int_equal(cudaMemcpy(small_buffer(), host, 4096, to_device), cudaErrorInvalidValue);
+    cudaGetLastError();
+}
+
+#define assert_no_cause(status)                   \
+    do {                                          \
+        assert_int_equal(captured.code, status);  \
+        assert_string_equal(captured.causes, ""); \
+    } while (0)
+
+GPU_TEST(old_entry_with_the_same_status)
+{
+    leave_copy_failure();
+    CUCHECK_TRY(cudaMemcpyToSymbol(device_symbol, host, 40));
+    assert_no_cause(1);
+    leave_copy_failure();
+    CUCHECK_TRY(cudaFree(host));
+    assert_no_cause(1);
+}
+
+GPU_TEST(old_reason_of_the_runtime)
+{
+    cudaEvent_t event;
+    cudaSetDevice(77);
+    CUCHECK_TRY(cudaFree(host));
+    assert_no_cause(1);
+    cudaMalloc(static_cast<void **>(nullptr), 8);
+    CUCHECK_TRY(cudaFree(host));
+    assert_no_cause(1);
+    cudaEventCreateWithFlags(&event, 99);
+    CUCHECK_TRY(cudaMemcpyToSymbol(device_symbol, host, 40));
+    assert_no_cause(1);
+}
+
+GPU_TEST(another_threads_entry)
+{
+    small_buffer();
+    std::thread([] { cudaMemcpy(small_buffer(), host, 4096, to_device); }).join();
+    CUCHECK_TRY(cudaMemcpyToSymbol(device_symbol, host, 40));
+    assert_no_cause(1);
+    assert_lacks(captured.text, "larger than");
+}
+
+GPU_TEST(entry_from_inside_an_earlier_library_call)
+{
+    cublasSetVector(4096, 4, host, 1, small_buffer(), 1);
+    CUCHECK_TRY(cublasSscal(nullptr, 1, nullptr, nullptr, 1));
+    assert_no_cause(CUBLAS_STATUS_NOT_INITIALIZED);
+    cufftPlan1d(&plan, 1 << 27, CUFFT_Z2Z, 1000);
+    CUCHECK_TRY(cufftPlan1d(&plan, 0, CUFFT_C2C, 1));
+    assert_no_cause(CUFFT_INVALID_SIZE);
+    assert_lacks(captured.text, "free of");
+}
+
+GPU_TEST(threads_failing_at_once_get_their_own_reasons)
+{
+    std::vector<std::thread> threads;
+    int wrong[8] = {};
+    load_spin();
+    for (unsigned i = 0; i < 8; i++) {
+        threads.emplace_back([i, &wrong] {
+            const cucheck_sink quiet = {[](const cucheck_report *, void *) { return 0; }, nullptr};
+            CUCHECK_SCOPED_SINK(quiet);
+            char own[32];
+            snprintf(own, sizeof own, "(%u,1,1)", 2000 + i);
+            for (int round = 0; round < 50; round++) {
+                CUCHECK_TRY_LAUNCH(spin<<<1, 2000 + i>>>(0));
+                // Under this load the log may have dropped the reason, but must not swap it.
+                const char *const cause = cucheck_report_cause(cucheck_last_report(), 0);
+                wrong[i] += cause && !strstr(cause, own);
+            }
+        });
+    }
+    for (unsigned i = 0; i < 8; i++) {
+        threads[i].join();
+        assert_int_equal(wrong[i], 0);
+    }
+}
+
+int main()
+{
+#define LIST(name, ...) cmocka_unit_test(name),
+    const CMUnitTest tests[] = {
+        CAUSES(LIST) cmocka_unit_test(kernel_asked_for_by_plain_name),
+        cmocka_unit_test(odd_count_of_normal_values),
+        cmocka_unit_test(memory_full_behind_cublas),
+        cmocka_unit_test(error_left_by_an_unchecked_call),
+        cmocka_unit_test(another_librarys_check_leaves_the_last_error),
+        cmocka_unit_test(thread_without_a_context),
+        cmocka_unit_test(inside_a_host_function),
+        cmocka_unit_test(capture_broken_by_an_unchecked_call),
+        cmocka_unit_test(cublas_synchronises_under_capture),
+        cmocka_unit_test(diagnosis_leaves_a_capture_whole),
+        cmocka_unit_test(diagnosis_does_not_synchronise),
+        cmocka_unit_test(old_entry_with_the_same_status),
+        cmocka_unit_test(old_reason_of_the_runtime),
+        cmocka_unit_test(another_threads_entry),
+        cmocka_unit_test(entry_from_inside_an_earlier_library_call),
+        cmocka_unit_test(threads_failing_at_once_get_their_own_reasons),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}

@@ -1,0 +1,60 @@
+// faults KERNEL [graph|handler|exiting_handler|enable|reset]: runs a kernel, checks nothing, exits
+// with 0.
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <unistd.h>
+
+#ifdef LINKS_CUCHECK
+#include <cucheck.h>
+#endif
+
+extern "C" void launch_kernel(const char *name, int *values, cudaStream_t stream);
+
+static void say_goodbye(int)
+{
+    static const char text[] = "the program's handler ran\n";
+    if (write(STDERR_FILENO, text, sizeof text - 1) < 0)
+        _exit(3);
+}
+
+int main(int argc, char **argv)
+{
+    const auto wants = [=](const char *way) { return argc > 2 && strcmp(argv[2], way) == 0; };
+#ifdef LINKS_CUCHECK
+    if (wants("enable")) {
+        cucheck_set_sink({[](const cucheck_report *report, void *) {
+                              fprintf(stderr, "own sink: %s\n",
+                                      cucheck_report_text(report, CUCHECK_TEXT_KERNEL));
+                              return 0;
+                          },
+                          nullptr});
+        CUCHECK(cucheck_enable_blame());
+    }
+#endif
+    if (wants("handler"))
+        signal(SIGABRT, say_goodbye);
+    if (wants("exiting_handler"))
+        signal(SIGABRT, [](int) { exit(0); });
+
+    int *values = nullptr;
+    cudaStream_t stream;
+    cudaMalloc(&values, 1024);
+    cudaStreamCreate(&stream);
+    launch_kernel("healthy", values, stream);
+    if (wants("graph")) {
+        cudaGraph_t graph;
+        cudaGraphExec_t runnable;
+        cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+        launch_kernel(argv[1], values, stream);
+        cudaStreamEndCapture(stream, &graph);
+        cudaGraphInstantiate(&runnable, graph);
+        cudaGraphLaunch(runnable, stream);
+    } else {
+        launch_kernel(argv[1], values, stream);
+    }
+    cudaDeviceSynchronize();
+    if (wants("reset"))
+        cudaDeviceReset();
+    return 0;
+}
