@@ -91,7 +91,8 @@ $(INTERNALS): $(LIB_OBJECTS)
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-$(GUARD): $(call objects,lib/preload/exit_guard.c) $(INTERNALS)
+$(call objects,lib/preload/teardown_hooks.c): COMPILE += -O2 -foptimize-sibling-calls -fno-sanitize=all
+$(GUARD): $(call objects,$(sort $(wildcard lib/preload/*.c))) $(INTERNALS)
 	$(call say,LINK)
 	$(Q)$(LINK) -shared -Wl,--exclude-libs,ALL,--as-needed -o $@ $^ -ldl -lpthread
 

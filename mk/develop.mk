@@ -82,7 +82,7 @@ $(T)/gpu/faults_linked: test/gpu/faults.cu $(T)/gpu/libfaults.so $(SHARED)
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) -DLINKS_CUCHECK $< -o $@ -L$(@D) -lfaults -Xlinker -rpath=$(abspath $(@D)) $(USE_SHARED)
 
-$(T)/gpu/wrong_arch: CUDA_ARCH =
+$(T)/gpu/wrong_arch: override CUDA_ARCH =
 $(T)/gpu/wrong_arch: ONLY = -gencode arch=compute_75,code=sm_75
 $(T)/gpu/mistakes $(T)/gpu/wrong_arch: test/gpu/mistakes.cu $(SHARED) $(TEST_HEADERS)
 	$(call say,NVCC)

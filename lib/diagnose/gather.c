@@ -85,18 +85,19 @@ static void probe_running_driver(const struct driver *driver, cu_context context
 
     int device = -1;
     facts->context_status = context ? driver->context_device(&device) : CU_INVALID_CONTEXT;
-    if (facts->context_status != 0) {
-        device = maybe_memory && facts->device_count == 1 ? 0 : -1;
-        if (maybe_memory && device < 0)
-            device = ask_runtime(site, CUCHECK_GET_DEVICE_);
-        facts->has_memory =
-            device >= 0 &&
-            memory_without_context(driver, device, &facts->free_bytes, &facts->total_bytes);
-    } else if (maybe_memory || status_class == CUCHECK_CLASS_CONTEXT_FATAL) {
+    if (facts->context_status != 0 && maybe_memory) {
+        device = facts->device_count == 1 ? 0 : ask_runtime(site, CUCHECK_GET_DEVICE_);
+    } else if (facts->context_status == 0 &&
+               (maybe_memory || status_class == CUCHECK_CLASS_CONTEXT_FATAL)) {
         /* This call fails in a poisoned context, so it finds a fault without synchronising. */
         facts->context_status = driver->memory_info(&facts->free_bytes, &facts->total_bytes);
         facts->has_memory = facts->context_status == 0;
     }
+    /* Full memory may be the very reason that there is no working context. */
+    if (!facts->has_memory && maybe_memory && device >= 0 &&
+        cucheck_classify(CUCHECK_LIB_DRIVER, facts->context_status) != CUCHECK_CLASS_CONTEXT_FATAL)
+        facts->has_memory =
+            memory_without_context(driver, device, &facts->free_bytes, &facts->total_bytes);
     describe_device(driver, device, report);
 }
 

@@ -25,7 +25,8 @@ int at_thread_exit(void (*run)(void *), void *data,
 
 static char pattern[PATH_MAX];
 static time_t armed_at;
-static atomic_int faulted_pid;
+/* Process ids, not flags, so that a forked child starts clean. */
+static atomic_int faulted_pid, undumped_pid;
 
 void remember_fault(void)
 {
@@ -93,13 +94,12 @@ static int flush_out_faults(const struct driver *driver)
     return fault;
 }
 
-static void before_exit(void *unused)
+void await_late_fault(cu_context context)
 {
-    (void)unused;
     const struct driver *const driver = driver_if_loaded();
-    if (!driver)
+    if (!driver || atomic_load(&undumped_pid) == getpid())
         return;
-    const int fault = flush_out_faults(driver);
+    const int fault = context ? fault_in(driver, context) : flush_out_faults(driver);
     /* The abort ends this wait. */
     const double deadline = monotonic_ms() + 60000;
     while (has_faulted() && monotonic_ms() < deadline)
@@ -109,14 +109,20 @@ static void before_exit(void *unused)
             "a kernel faulted with %s, but the driver wrote no dump to %.200s: a profiler "
             "that uses CUPTI switches dumps off, and so does a folder that cannot be written",
             cucheck_name(CUCHECK_LIB_DRIVER, fault), pattern);
-        remember_fault();
+        atomic_store(&undumped_pid, getpid());
     }
+}
+
+static void before_exit(void *unused)
+{
+    (void)unused;
+    await_late_fault(NULL);
 }
 
 static void refuse_success(int status, void *unused)
 {
     (void)unused;
-    if (status == 0 && has_faulted()) {
+    if (status == 0 && (has_faulted() || atomic_load(&undumped_pid) == getpid())) {
         fflush(NULL);
         _exit(EXIT_FAILURE);
     }

@@ -2,11 +2,13 @@
 #ifndef DUMP_WATCH_H
 #define DUMP_WATCH_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "platform/driver.h"
 
 /* Keeps a process that has faulted from exiting with 0. Call it on the main thread. */
 void guard_exit(void);
+
+/* Returns only if no kernel has faulted unnoticed in `context`, or for NULL in any that is in use. */
+void await_late_fault(cu_context context);
 
 /* Finds the dump that the driver has begun for this process since guard_exit was called.
  * Takes no lock and no memory: an abort that is no GPU fault may come from inside malloc. */

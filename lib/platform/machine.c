@@ -7,7 +7,6 @@
 #include "platform/stack.h"
 #include "platform/text.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -76,13 +75,12 @@ static void examine_module(struct machine *machine)
     machine->nvswitch_count = count_matches("/proc/driver/nvidia-nvswitch/devices/*");
 }
 
+/* By its mapping on x86-64, since a statically linked sanitizer exports no symbol. */
 static bool asan_protects_gap(void)
 {
-    if (!dlsym(RTLD_DEFAULT, "__asan_init"))
-        return false;
-    const char *const options = environment("ASAN_OPTIONS");
-    return !options || !(strstr(options, "protect_shadow_gap=0") ||
-                         strstr(options, "protect_shadow_gap=false"));
+    char lowest_mappings[4096];
+    read_file_start("/proc/self/maps", lowest_mappings, sizeof lowest_mappings);
+    return strstr(lowest_mappings, "8fff7000-2008fff7000 ---p") != NULL;
 }
 
 bool forked_after_cuda_started(void)

@@ -39,7 +39,8 @@ int marks_elapsed(const struct mark *start, const struct mark *end, bool wait, d
 {
     const struct driver *const driver = end->context.driver;
     SCOPED_RELAXED_CAPTURE(driver);
-    int status = wait ? driver->event_wait(start->handle) : 0;
+    /* Asking for the time too early works as well, but compute-sanitizer counts it as an error. */
+    int status = wait ? driver->event_wait(start->handle) : driver->event_query(end->handle);
     if (wait && status == 0)
         status = driver->event_wait(end->handle);
     float elapsed = 0;

@@ -39,7 +39,8 @@ test_blame_in_a_shared_library() {
 
 test_lines_agree_with_compute_sanitizer() {
     command -v compute-sanitizer || skip "no compute-sanitizer"
-    for kernel in global_read last_store shared_write misaligned traps nested; do
+    # For a trap, it gives the instruction after.
+    for kernel in global_read last_store shared_write misaligned nested; do
         compute-sanitizer --print-limit 1 faults "$kernel" >output 2>&1 || true
         grep -m 1 ' at .*fault_kernels.cu:' output | grep -q ":$(line_of "${kernel/nested/inlined}")\$" || fail "$kernel:"
     done
@@ -53,6 +54,12 @@ test_assert_gives_block_and_thread() {
 test_healthy_program_is_left_alone() {
     TMPDIR=$PWD expect 0 cucheck run faults healthy
     [ ! -s output ] && [ "$(ls)" = output ] || fail "something was left"
+}
+
+test_reset_straight_after_a_fault() {
+    expect 134 timeout 10 cucheck run --json faults last_store reset
+    names last_store 700
+    expect 0 cucheck run faults healthy reset
 }
 
 test_fault_in_a_child_is_no_success() {

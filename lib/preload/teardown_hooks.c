@@ -1,0 +1,81 @@
+/* Destroying a context while the driver is still noticing a fault (see dump/watch.c) deadlocks the
+ * driver. So the calls that destroy one first do what exit does.
+ *
+ * The runtime is usually linked statically, and gets each driver function from cuGetProcAddress,
+ * which it gets from dlsym. So dlsym is the only place to step in. */
+#include "dump/watch.h"
+#include "platform/text.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+typedef void *lookup_function(void *handle, const char *name);
+
+static lookup_function *real_dlsym(void)
+{
+    /* dlsym's version since glibc 2.34, and before that on x86-64 and on Arm. */
+    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17"};
+    static void *_Atomic found;
+    for (size_t i = 0; i < COUNT_OF(versions) && !found; i++)
+        found = dlvsym(RTLD_NEXT, "dlsym", versions[i]);
+    return __extension__(lookup_function *) atomic_load(&found);
+}
+
+static void *driver_function(const char *name)
+{
+    static void *_Atomic driver;
+    if (!driver)
+        driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    return real_dlsym()(driver, name);
+}
+
+/* Exported too, for programs that link the driver directly. */
+#define HOOK(name, type, context)                                                                 \
+    EXPORTED int name(type argument);                                                             \
+    int name(type argument)                                                                       \
+    {                                                                                             \
+        await_late_fault(context);                                                                \
+        return (__extension__(int (*)(type)) driver_function(#name))(argument);                   \
+    }
+HOOK(cuDevicePrimaryCtxReset, int, NULL)
+HOOK(cuDevicePrimaryCtxReset_v2, int, NULL)
+HOOK(cuCtxDestroy_v2, cu_context, argument)
+
+typedef int get_function(const char *name, void **function, int version, uint64_t flags, void *result);
+
+static int get_hooked_function(const char *name, void **function, int version, uint64_t flags, void *result)
+{
+    const int status = (__extension__(get_function *) driver_function("cuGetProcAddress_v2"))(
+        name, function, version, flags, result);
+    if (status != 0)
+        return status;
+    if (starts_with(name, "cuGetProcAddress") && *function == driver_function("cuGetProcAddress_v2"))
+        *function = __extension__(void *) get_hooked_function;
+#define SUBSTITUTE(hook)                                                                          \
+    if (starts_with(#hook, name) && *function == driver_function(#hook))                          \
+    *function = __extension__(void *)(hook)
+    SUBSTITUTE(cuDevicePrimaryCtxReset);
+    SUBSTITUTE(cuDevicePrimaryCtxReset_v2);
+    SUBSTITUTE(cuCtxDestroy_v2);
+    return 0;
+}
+
+/* Not strcmp: sanitizers replace it, and call dlsym before their replacement works. */
+static bool is_entry_point(const char *name)
+{
+    const char *wanted = "cuGetProcAddress_v2";
+    while (*wanted && *wanted == *name)
+        wanted++, name++;
+    return *wanted == *name;
+}
+
+EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
+{
+    if (is_entry_point(name) && handle != RTLD_NEXT && real_dlsym()(handle, name))
+        return __extension__(void *) get_hooked_function;
+    /* The Makefile makes this a tail call. RTLD_NEXT depends on who the caller seems to be. */
+    return real_dlsym()(handle, name);
+}
