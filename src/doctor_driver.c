@@ -26,10 +26,11 @@ static const char test_kernel[] = ".version 6.0\n.target sm_50\n.address_size 64
                                   "  ret;\n}\n";
 
 /* Calls the driver's function `name` with the given parameter types, unless a step has failed. */
-#define STEP(name, types, ...)                                                    \
-    if (status == 0) {                                                            \
-        step = #name;                                                             \
-        status = (__extension__(int(*) types) dlsym(driver, #name))(__VA_ARGS__); \
+#define STEP(name, types, ...)                                                                    \
+    if (status == 0) {                                                                            \
+        step = #name;                                                                             \
+        void *const function = dlsym(driver, step);                                               \
+        status = function ? (__extension__(int(*) types) function)(__VA_ARGS__) : -1;             \
     }
 
 /* As PTX, so that a machine with no compiler is tested too. */
@@ -55,7 +56,10 @@ static void run_test_kernel(void *driver)
     char text[512];
     cucheck_finding finding = {CUCHECK_SEVERITY_PROBLEM, "kernel", text,
                                cucheck_hint(CUCHECK_LIB_DRIVER, status)};
-    if (status != 0)
+    if (status < 0) {
+        FORMAT(text, "a test kernel cannot run: the driver has no %s", step);
+        finding.fix = "reinstall the driver";
+    } else if (status != 0)
         FORMAT(text, "a test kernel failed on device 0, in %s: %s", step,
                cucheck_driver_string(status));
     else if (answer != 42)

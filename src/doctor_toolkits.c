@@ -14,7 +14,7 @@ struct search {
 };
 
 /* From the header beside the library if there is one, else from "libcudart.so.12.4.127". */
-static int version_of(const char *library, const char *folder)
+static int version_of(const char *library, const char *folder, bool *has_minor)
 {
     static const char macro[] = "#define CUDART_VERSION";
     char line[PATH_MAX];
@@ -28,7 +28,9 @@ static int version_of(const char *library, const char *folder)
     char *end = NULL;
     const char *const number = strstr(file_name_of(library), ".so.");
     const long major = number ? strtol(number + strlen(".so."), &end, 10) : 0;
-    if (version / 1000 == major || major <= 0 || major > 999)
+    const bool from_header = version / 1000 == major || major <= 0 || major > 999;
+    *has_minor = from_header || *end == '.';
+    if (from_header)
         return (int)version;
     return (int)(major * 1000 + (*end == '.' ? strtol(end + 1, NULL, 10) % 100 * 10 : 0));
 }
@@ -37,12 +39,15 @@ static void note_toolkit(struct examination *examination, const char *kind, cons
 {
     char folder[PATH_MAX];
     FORMAT(folder, "%.*s", (int)(file_name_of(library) - library - 1), library);
-    const int version = version_of(library, folder);
+    bool has_minor = false;
+    const int version = version_of(library, folder, &has_minor);
+    char minor[16];
+    FORMAT(minor, ".%d", version % 1000 / 10);
     const int driver = examination->driver_version;
     const bool too_new = driver && version / 1000 > driver / 1000;
     add_note(examination, too_new ? CUCHECK_SEVERITY_WARNING : CUCHECK_SEVERITY_OK, "toolkit",
              too_new ? "upgrade the driver, or use a toolkit of the driver's major version" : "",
-             "CUDA %d.%d (%s) in %s%s", version / 1000, version % 1000 / 10, kind, folder,
+             "CUDA %d%s (%s) in %s%s", version / 1000, has_minor ? minor : "", kind, folder,
              too_new ? ": too new for the driver, so its programs cannot start"
              : driver && version > driver
                  ? ": newer than the driver, which runs its cubins but not its PTX"
@@ -72,8 +77,8 @@ static void look_in(struct search *search, const char *kind, const char *root, c
                 !realpath(pattern, search->examination->toolkit_nvcc))
                 search->examination->toolkit_nvcc[0] = '\0';
         }
-    }
-    globfree(&matches);
+globfree(&matches);
+}
 }
 
 static void look_in_python(struct search *search)

@@ -58,10 +58,10 @@ typedef struct cucheck_site {
 
 /* Each module may embed its own CUDA runtime, with its own last error, so these calls are compiled
  * into the caller. The references are weak: a program of the driver API alone still links. */
-static int cucheck_cuda_peek_(void) __attribute__((__weakref__("cudaPeekAtLastError")));
-static int cucheck_cuda_clear_(void) __attribute__((__weakref__("cudaGetLastError")));
-static int cucheck_cuda_get_device_(int *) __attribute__((__weakref__("cudaGetDevice")));
-static int cucheck_cuda_set_device_(int) __attribute__((__weakref__("cudaSetDevice")));
+static unsigned cucheck_cuda_peek_(void) __attribute__((__weakref__("cudaPeekAtLastError")));
+static unsigned cucheck_cuda_clear_(void) __attribute__((__weakref__("cudaGetLastError")));
+static unsigned cucheck_cuda_get_device_(int *) __attribute__((__weakref__("cudaGetDevice")));
+static unsigned cucheck_cuda_set_device_(int) __attribute__((__weakref__("cudaSetDevice")));
 
 enum { CUCHECK_PEEK_, CUCHECK_CLEAR_, CUCHECK_GET_DEVICE_, CUCHECK_MAKE_CONTEXT_ };
 
@@ -69,20 +69,20 @@ enum { CUCHECK_PEEK_, CUCHECK_CLEAR_, CUCHECK_GET_DEVICE_, CUCHECK_MAKE_CONTEXT_
 static __inline__ int cucheck_runtime_(int cucheck_request)
 {
     int cucheck_device = -1;
-    int cucheck_code;
+    unsigned cucheck_code;
     if (!cucheck_cuda_peek_ || !cucheck_cuda_clear_ || !cucheck_cuda_get_device_ ||
         !cucheck_cuda_set_device_)
         return -1;
     switch (cucheck_request) {
     case CUCHECK_PEEK_:
-        return cucheck_cuda_peek_();
+        return CUCHECK_CAST_(int, cucheck_cuda_peek_());
     case CUCHECK_CLEAR_:
-        return cucheck_cuda_clear_();
+        return CUCHECK_CAST_(int, cucheck_cuda_clear_());
     case CUCHECK_GET_DEVICE_:
         return cucheck_cuda_get_device_(&cucheck_device) ? -1 : cucheck_device;
     case CUCHECK_MAKE_CONTEXT_:
         cucheck_code = cucheck_cuda_get_device_(&cucheck_device);
-        return cucheck_code ? cucheck_code : cucheck_cuda_set_device_(cucheck_device);
+        return CUCHECK_CAST_(int, cucheck_code ? cucheck_code : cucheck_cuda_set_device_(cucheck_device));
     default:
         return -1;
     }

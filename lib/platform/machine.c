@@ -9,7 +9,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
+#include <dirent.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
@@ -20,11 +21,14 @@ static bool exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
-static int count_matches(const char *pattern)
+static int count_entries(const char *folder, const char *pattern)
 {
-    glob_t matches = {0};
-    const int count = glob(pattern, GLOB_NOSORT, NULL, &matches) == 0 ? (int)matches.gl_pathc : 0;
-    globfree(&matches);
+    DIR *const listing = opendir(folder);
+    int count = 0;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        count += fnmatch(pattern, entry->d_name, FNM_PERIOD) == 0;
+    if (listing)
+        closedir(listing);
     return count;
 }
 
@@ -71,8 +75,8 @@ static void examine_module(struct machine *machine)
     machine->uvm_loaded = exists("/proc/driver/nvidia-uvm") || exists("/sys/module/nvidia_uvm");
     machine->control_error = error_from_opening("/dev/nvidiactl");
     machine->uvm_error = error_from_opening("/dev/nvidia-uvm");
-    machine->gpu_count = count_matches("/dev/nvidia[0-9]*");
-    machine->nvswitch_count = count_matches("/proc/driver/nvidia-nvswitch/devices/*");
+    machine->gpu_count = count_entries("/dev", "nvidia[0-9]*");
+    machine->nvswitch_count = count_entries("/proc/driver/nvidia-nvswitch/devices", "*");
 }
 
 /* By its mapping on x86-64, since a statically linked sanitizer exports no symbol. */
@@ -88,16 +92,15 @@ bool forked_after_cuda_started(void)
     if (!process_is_forked())
         return false;
     /* Starting CUDA opens this device, and a child inherits the descriptor. */
-    glob_t descriptors = {0};
+    DIR *const listing = opendir("/proc/self/fd");
     bool inherited = false;
-    if (glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &descriptors) == 0) {
-        for (size_t i = 0; i < descriptors.gl_pathc && !inherited; i++) {
-            char target[32] = "";
-            inherited = readlink(descriptors.gl_pathv[i], target, sizeof target - 1) > 0 &&
-                        strcmp(target, "/dev/nvidia-uvm") == 0;
-        }
+    for (const struct dirent *entry; listing && !inherited && (entry = readdir(listing));) {
+        char target[32] = "";
+        inherited = readlinkat(dirfd(listing), entry->d_name, target, sizeof target - 1) > 0 &&
+                    strcmp(target, "/dev/nvidia-uvm") == 0;
     }
-    globfree(&descriptors);
+    if (listing)
+        closedir(listing);
     return inherited;
 }
 

@@ -5,15 +5,27 @@
 
 #include <elfutils/libdwfl.h>
 #include <setjmp.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static Dwfl *modules;
+
+/* libdw does not survive every failed allocation, so it is not started when memory is short. */
+static bool has_memory_to_spare(void)
+{
+    /* Not malloc: freeing so large a block would change how glibc serves the whole program. */
+    const size_t size = (size_t)16 << 20U;
+    void *const spare = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return spare != MAP_FAILED && munmap(spare, size) == 0;
+}
 
 bool symbols_refresh(void)
 {
     /* By build id only: the standard search would also ask debuginfod, over the network. */
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = dwfl_build_id_find_debuginfo};
+    if (!has_memory_to_spare())
+        return false;
     if (!modules)
         modules = dwfl_begin(&callbacks);
     if (!modules)

@@ -1,0 +1,142 @@
+#!/usr/bin/env bash
+# cucheck explain, doctor and dump.
+. test/support/tap.sh
+
+# explains TEXT NAME...: exactly those statuses, from an argument and from stdin.
+explains() {
+    local text=$1 found
+    shift
+    for way in argument input; do
+        if [ $way = argument ]; then expect 0 cucheck explain "$text"; else expect 0 cucheck explain <<<"$text"; fi
+        found=$(sed -nE 's/^[A-Za-z ]+: (\w+) \(-?[0-9]+\).*/\1/p' output | xargs)
+        [ "$found" = "$*" ] || fail "\"$text\" as $way:"
+    done
+}
+
+test_explain_numbers_and_names() {
+    explains 700 cudaErrorIllegalAddress CUDA_ERROR_ILLEGAL_ADDRESS
+    explains 'cufft 0x8' CUFFT_INVALID_SIZE
+    explains $' CUBLAS  status 13\r' CUBLAS_STATUS_EXECUTION_FAILED
+    explains '8 cuFFT' CUFFT_INVALID_SIZE
+    explains 'driver 0700' CUDA_ERROR_ILLEGAL_ADDRESS
+    explains CUDAERRORASSERT cudaErrorAssert
+    explains cudnn_status_arch_mismatch CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH
+    explains $'\xef\xbb\xbf"cudaSuccess",' cudaSuccess
+}
+
+test_explain_pasted_lines() {
+    explains 'RuntimeError: CUDA error: an illegal memory access was encountered' cudaErrorIllegalAddress
+    explains 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB' cudaErrorMemoryAllocation
+    explains 'RuntimeError: cuda runtime error (59) : device-side assert triggered at THC.cpp:32' cudaErrorAssert
+    explains 'CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling cublasCreate(handle)' CUBLAS_STATUS_ALLOC_FAILED
+    explains 'Exception in thread "main" jcuda.CudaException: CUDA_ERROR_NOT_FOUND' CUDA_ERROR_NOT_FOUND
+    explains 'CUDA error at a.cu:101 code=35(cudaErrorInsufficientDriver) "x == cudaSuccess"' cudaErrorInsufficientDriver
+    explains 'checkCudaErrors() Driver API error = 0201 "" from file <a.cpp>, line 100.' CUDA_ERROR_INVALID_CONTEXT
+    explains "Cuda driver error 2bc in file 'a.cu' in line 2." CUDA_ERROR_ILLEGAL_ADDRESS
+    explains 'a.cu:3: cufftPlan1d failed with 5 on CUDA 12.4' CUFFT_INTERNAL_ERROR
+    explains 'NCCL error in: x.cpp:1, unhandled system error, NCCL version 2.1' ncclSystemError
+    explains $'\e[31mcudaErrorAssert\e[0m at line 1' cudaErrorAssert
+}
+
+test_explain_a_log() {
+    printf '2\r\nopen: Invalid argument\r\nCUDA error: misaligned address\r\nCUDA job: exit code 1\r\nCUDA error: misaligned address' >log
+    expect 0 cucheck explain <log
+    [ "$(grep -c hint: output)" = 1 ] || fail "not exactly one:"
+    has cudaErrorMisalignedAddress
+}
+
+test_explain_agrees_with_the_runtimes_messages() {
+    printf '#include <cuda_runtime_api.h>\n#include <stdio.h>\nint main(void) { for (int i = 1; i < 1000; i++)
+        if (*cudaGetErrorName(i) == 99) printf("%%s %%s\\n", cudaGetErrorName(i), cudaGetErrorString(i)); }' >list.c
+    build gcc list.c -lcudart
+    local known=0
+    while read -r name message; do
+        cucheck explain "CUDA error: $message" >output 2>&1 || continue
+        has "$name ("
+        known=$((known + 1))
+    done < <(./a.out)
+    [ $known -ge 45 ] || fail "only $known messages were recognised"
+}
+
+test_explain_refuses_what_it_does_not_know() {
+    expect 1 cucheck explain 'disk full at line 700'
+    has 'found no CUDA status'
+    expect 1 cucheck explain cufft 99
+    has 'cuFFT has no status 99'
+    expect 1 cucheck explain 99999999999999999999
+    expect 1 cucheck explain </dev/null
+}
+
+test_help_version_and_mistakes() {
+    expect 0 cucheck --version
+    grep -qE '^cucheck [0-9]+\.[0-9]+\.[0-9]+$' output
+    for command in '' explain doctor run dump; do
+        expect 0 cucheck $command --help
+        has Usage:
+    done
+    expect 2 cucheck $'bo\egus'
+    has '"bo\x1bgus" is not a command'
+    expect 2 cucheck doctor --timeout soon
+    expect 2 cucheck dump
+    expect 1 sh -c 'cucheck explain 700 >/dev/full'
+}
+
+doctor() { env PATH="$PWD/bin" "$BUILD/bin/cucheck" doctor "$@"; }
+
+test_doctor_puts_the_root_problem_first() {
+    LD_LIBRARY_PATH=$BUILD/test/stub expect 1 doctor --json
+    json "not r['healthy'] and 'stub' in r['findings'][0]['text'] and r['findings'][0]['fix']"
+    json "sum(f['severity'] == 'problem' for f in r['findings']) == 1"
+}
+
+test_doctor_outlives_the_driver() {
+    export LD_LIBRARY_PATH=$BUILD/test/fake
+    FAKE_DRIVER=hang expect 1 doctor --timeout 1
+    has 'the driver did not answer in 1 s'
+    FAKE_DRIVER=crash expect 1 doctor
+    has 'the driver crashed: Segmentation fault'
+    has 'not on PATH'
+}
+
+test_doctor_weighs_toolkits_against_the_driver() {
+    mkdir -p bin env/lib site/nvidia/cuda_runtime/lib
+    touch env/lib/libcudart.so.14.1.7 site/nvidia/cuda_runtime/lib/libcudart.so.12
+    printf '#!/bin/sh\necho %s/site\n' "$PWD" >bin/python3
+    chmod +x bin/python3
+    CONDA_PREFIX=$PWD/env LD_LIBRARY_PATH=$BUILD/test/fake expect 1 doctor
+    has "CUDA 14.1 (conda) in $PWD/env/lib: too new for the driver"
+    has "ok       toolkit   CUDA 12 (pip)"
+    has 'a test kernel cannot run: the driver has no cuDevicePrimaryCtxRetain'
+}
+
+test_doctor_names_what_nvcc_lacks() {
+    mkdir bin
+    printf '#!/bin/sh\nexec %s "$@"\n' "$(command -v nvcc)" >bin/nvcc
+    chmod +x bin/nvcc
+    LD_LIBRARY_PATH=$BUILD/test/stub expect 1 doctor --json
+    json "any(f['topic'] == 'compiler' and 'install g++' in f['fix'] for f in r['findings'])"
+    export LD_LIBRARY_PATH=$BUILD/test/stub
+    NVCC_APPEND_FLAGS='-Xcompiler -nostdinc' expect 1 cucheck doctor --json
+    json "any(f['topic'] == 'headers' and f['severity'] == 'problem' for f in r['findings'])"
+    NVCC_APPEND_FLAGS='-Xcompiler -U__GNUC__,-D__GNUC__=99' expect 1 cucheck doctor --json
+    json "any('older g++' in f['fix'] for f in r['findings'])"
+}
+
+test_dump() {
+    expect 0 cucheck dump --json "$ROOT"/test/dumps/{assert,assert,trap}.nvcudmp
+    json "[x['line'] for x in reports] == [61, 61, 68] and r['thread_idx'] == [35, 0, 0] and 'pid' not in r"
+    : >empty
+    expect 1 cucheck dump empty "$ROOT/test/dumps/trap.nvcudmp"
+    has 'cannot read "empty" as a GPU core dump: it is empty'
+    has 'in kernel traps'
+}
+
+test_dump_quotes_the_source_at_hand() {
+    mkdir here_instead_
+    { yes '' | head -n 67 && printf '\t__trap(); \033\r\n'; } >here_instead_/fault_kernels.cu
+    LC_ALL=C sed 's|/src/test/gpu|here_instead_|' "$ROOT/test/dumps/trap.nvcudmp" >moved
+    expect 0 cucheck dump moved
+    has 'source:  __trap(); \x1b'
+}
+
+run_tests

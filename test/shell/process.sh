@@ -1,0 +1,173 @@
+#!/usr/bin/env bash
+# The library inside whole programs.
+. test/support/tap.sh
+ulimit -c 0
+
+write_failing_program() {
+    cat >main.c <<'END'
+#include <cucheck.h>
+static void step(int code)
+{
+    CUCHECK_CUFFT(code);
+}
+int main(int argc, char **argv) { (void)argv; step(argc); return 0; }
+END
+}
+
+test_backtraces_from_each_compiler() {
+    write_failing_program
+    for compiler in gcc clang; do
+        for level in -O0 -O2; do
+            build $compiler -g $level main.c
+            CUCHECK_FORMAT=json expect 1 ./a.out
+            json "[(f['function'], f['line']) for f in r['backtrace']] == [('step', 4), ('main', 6)]"
+        done
+    done
+}
+
+test_a_stripped_program_gives_module_and_offset() {
+    write_failing_program
+    build gcc -g -O2 main.c -o full
+    strip full -o stripped
+    CUCHECK_FORMAT=json expect 1 ./stripped
+    json "r['backtrace'][0]['module'] == './stripped' and r['backtrace'][0]['function'] == ''"
+    addr2line -i -e full "$(printf %x "$(grep -o '"offset":[0-9]*' output | head -n 1 | cut -d: -f2)")" | grep -q main.c:4
+}
+
+test_json_keeps_every_released_field() {
+    write_failing_program
+    build gcc -g main.c
+    CUCHECK_FORMAT=json SLURM_PROCID=3 expect 1 ./a.out
+    cucheck dump --json "$ROOT/test/dumps/assert.nvcudmp" >>output
+    json "all(type(new[key]) is type(value)
+        for new, line in zip(reports, open('$ROOT/test/abi/reports-v1.jsonl')) for key, value in json.loads(line).items())"
+}
+
+test_the_stub_driver_is_named() {
+    printf '#include <cucheck.h>\n#include <cuda_runtime_api.h>\nint main(void) { CUCHECK(cudaFree(0)); }\n' >main.c
+    build gcc main.c -lcudart
+    LD_LIBRARY_PATH=$BUILD/test/stub expect 1 ./a.out
+    has "cudaErrorStubLibrary (34)"
+    has "cause:   the libcuda that was loaded is the toolkit's stub, $(realpath "$BUILD/test/stub")"
+}
+
+test_loading_touches_no_driver_and_starts_no_thread() {
+    LD_LIBRARY_PATH=$BUILD/test/fake LD_PRELOAD=$BUILD/lib/libcucheck.so expect 0 cat /proc/self/maps /proc/self/status
+    has libcucheck.so
+    lacks libcuda.so
+    has $'Threads:\t1'
+}
+
+test_dlclose_while_a_thread_holds_a_report() {
+    printf '#include <cucheck.h>\nvoid fail(void) { CUCHECK_TRY_AS(CUCHECK_LIB_CUFFT, 1); }\n' >plugin.c
+    cat >host.c <<'END'
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+static void *use(void *path)
+{
+    void *plugin = dlopen(path, RTLD_NOW);
+    for (int i = 0; i < 3; i++)
+        ((void (*)(void))dlsym(plugin, "fail"))();
+    dlclose(plugin);
+    return 0;
+}
+int main(int argc, char **argv)
+{
+    pthread_t thread;
+    pthread_create(&thread, 0, use, argv[1]);
+    pthread_join(thread, 0);
+    if (fork() == 0)
+        _exit(0);
+}
+END
+    gcc host.c -o host -ldl -lpthread
+    build gcc -shared -fPIC plugin.c -o shared.so
+    gcc -shared -fPIC plugin.c -o static.so -I"$ROOT/include" "$BUILD/lib/libcucheck.a" -lgcc_s -lunwind -ldw -lelf -lstdc++
+    for plugin in shared static; do
+        expect 0 ./host ./$plugin.so
+        has 'CUFFT_INVALID_PLAN'
+        has ', 3 times'
+    done
+}
+
+test_pthread_exit_still_runs_destructors() {
+    cat >plugin.cpp <<'END'
+#include <cstdio>
+#include <pthread.h>
+struct loud { ~loud() { puts("destroyed"); } };
+extern "C" void *run(void *) { loud object; pthread_exit(nullptr); }
+END
+    cat >host.c <<'END'
+#include <cucheck.h>
+#include <dlfcn.h>
+#include <pthread.h>
+int main(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, 0, dlsym(dlopen("./plugin.so", RTLD_NOW), "run"), 0);
+    pthread_join(thread, 0);
+    return !cucheck_version();
+}
+END
+    g++ -shared -fPIC plugin.cpp -o plugin.so
+    build gcc host.c -ldl -lpthread
+    expect 0 ./a.out
+    has destroyed
+}
+
+test_a_setuid_program_ignores_settings() {
+    [ "$(id -u)" = 0 ] || skip "needs root"
+    write_failing_program
+    gcc main.c -I"$ROOT/include" "$BUILD/lib/libcucheck.a" -lgcc_s -lunwind -ldw -lelf -lstdc++
+    cp "$(command -v id)" id
+    chown 65534 a.out id
+    chmod 4755 a.out id
+    [ "$(./id -u)" = 65534 ] || skip "this file system ignores setuid"
+    chmod 777 .
+    CUCHECK_LOG=$PWD/log CUCHECK_ABORT=1 expect 1 ./a.out
+    has CUFFT_INVALID_PLAN
+    [ ! -e log ]
+}
+
+write_aborting_program() {
+    cat >main.c <<'END'
+#include <cucheck.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+static void handle(int signal) { fputs("own handler\n", stderr); }
+int main(int argc, char **argv)
+{
+    char command[4096];
+    signal(SIGABRT, handle);
+    cucheck_enable_blame();
+    /* Stands in for the driver, which writes the dump and then aborts. */
+    snprintf(command, sizeof command, "cp '%s' \"${CUDA_COREDUMP_FILE%%%%%%p}%d\"", argv[1], getpid());
+    if (argc > 1 && system(command))
+        return 2;
+    abort();
+}
+END
+    build gcc main.c
+}
+
+test_blame_reports_a_dump_and_leaves_other_aborts_alone() {
+    write_aborting_program
+    TMPDIR=$PWD expect 134 ./a.out
+    [ "$(cat output)" = "own handler" ] || fail "more than the handler:"
+    TMPDIR=$PWD expect 134 ./a.out "$ROOT/test/dumps/trap.nvcudmp"
+    has 'in kernel traps'
+    has 'own handler'
+    ! ls cucheck-blame-* 2>/dev/null
+}
+
+test_blame_says_when_it_cannot_work() {
+    write_aborting_program
+    CUDA_INJECTION64_PATH=/profiler.so expect 134 ./a.out
+    has 'kernel faults cannot be named: CUDA_INJECTION64_PATH is set'
+    TMPDIR=/nonexistent expect 134 ./a.out
+    has 'no dump can be written in /nonexistent'
+}
+
+run_tests

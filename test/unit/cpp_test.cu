@@ -1,0 +1,126 @@
+// The headers' C++ branches. Host code only.
+#define NDEBUG
+#include <helper_cuda.h>
+
+#include "support/vendor_headers.h"
+
+#include <thread>
+
+#include "support/harness.h"
+
+template <class Status, int Code>
+static Status give(int &calls)
+{
+    calls++;
+    return static_cast<Status>(Code);
+}
+
+TEST(a_call_runs_once_under_ndebug)
+{
+    int calls = 0;
+    CUCHECK(give<CUresult, 0>(calls));
+    const cublasStatus_t status = CUCHECK_TRY(give<cublasStatus_t, 7>(calls));
+    assert_int_equal(status, 7);
+    assert_int_equal(calls, 2);
+    assert_contains(captured.text, "cuBLAS: CUBLAS_STATUS_INVALID_VALUE (7) from give<cublasStatus_t, 7>(calls)");
+}
+
+TEST(the_type_picks_the_table)
+{
+    assert_contains(CUCHECK_STRING(cudaErrorInvalidValue), "cudaErrorInvalidValue (1)");
+    assert_contains(CUCHECK_STRING(CUDA_ERROR_INVALID_VALUE), "CUDA_ERROR_INVALID_VALUE (1)");
+    assert_contains(CUCHECK_STRING(CUFFT_INVALID_PLAN), "CUFFT_INVALID_PLAN (1)");
+    assert_contains(CUCHECK_STRING(CURAND_STATUS_TYPE_ERROR), "CURAND_STATUS_TYPE_ERROR");
+#ifdef HAS_TOOLKIT_LIBRARIES
+    assert_contains(CUCHECK_STRING(CUSOLVER_STATUS_ZERO_PIVOT), "CUSOLVER_STATUS_ZERO_PIVOT");
+    assert_contains(CUCHECK_STRING(CUSPARSE_STATUS_ZERO_PIVOT), "CUSPARSE_STATUS_ZERO_PIVOT");
+    assert_contains(CUCHECK_STRING(NVRTC_ERROR_COMPILATION), "NVRTC_ERROR_COMPILATION");
+    assert_contains(CUCHECK_STRING(NVJITLINK_ERROR_INTERNAL), "NVJITLINK_ERROR_INTERNAL");
+#endif
+#ifdef HAS_CUDNN
+    assert_contains(CUCHECK_STRING(CUDNN_STATUS_BAD_PARAM), "CUDNN_STATUS_BAD_PARAM (2000)");
+#endif
+#ifdef HAS_NCCL
+    assert_contains(CUCHECK_STRING(ncclRemoteError), "ncclRemoteError");
+#endif
+}
+
+TEST(throw_reports_then_throws)
+{
+    CUCHECK_THROW(cudaErrorNotReady);
+    try {
+        CUCHECK_THROW(CUFFT_INVALID_SIZE);
+    } catch (const cucheck::error &error) {
+        assert_int_equal(error.library(), CUCHECK_LIB_CUFFT);
+        assert_int_equal(error.code(), 8);
+        assert_contains(error.what(), "CUFFT_INVALID_SIZE (8) from CUFFT_INVALID_SIZE; meaning: ");
+        assert_int_equal(captured.count, 1);
+        return;
+    }
+    fail_msg("%s", "nothing was thrown");
+}
+
+TEST(a_sink_may_throw)
+{
+    const cucheck_sink sink = {[](const cucheck_report *, void *) -> int { throw 7; }, nullptr};
+    const cucheck_sink previous = cucheck_set_sink(sink);
+    int thrown = 0;
+    for (int i = 0; i < 2; i++) {
+        try {
+            fail_at(1, 0);
+        } catch (int) {
+            thrown++;
+        }
+    }
+    std::thread([=] { cucheck_set_sink(previous); }).join(); // would wait for a delivery left open
+    fail_at(1, 0);
+    assert_int_equal(thrown, 2);
+    assert_int_equal(captured.count, 1);
+}
+
+namespace solver
+{
+struct grid {
+    __attribute__((noinline)) static void step(int)
+    {
+        const auto inner = [](auto status) { CUCHECK_TRY(status); };
+        inner(CUFFT_INVALID_PLAN);
+    }
+};
+} // namespace solver
+
+TEST(frames_are_demangled)
+{
+    solver::grid::step(1);
+    assert_contains(captured.text, "solver::grid::step(int) (");
+    assert_contains(cucheck_report_frame(cucheck_last_report(), 0)->function, "operator()");
+    assert_int_equal(cucheck_report_frame(cucheck_last_report(), 0)->line, captured.line);
+}
+
+enum own_status { OWN_FINE, OWN_BROKEN };
+
+static const char *_cudaGetErrorEnum(own_status) // NOLINT(bugprone-reserved-identifier): theirs
+{
+    return "OWN_BROKEN";
+}
+
+TEST(drop_in_check_uses_a_programs_own_names)
+{
+    const child result = run_child([] {
+        cucheck_set_sink({});
+        checkCudaErrors(OWN_BROKEN);
+    });
+    assert_int_equal(result.status, 1);
+    assert_contains(result.errors, "code=1(OWN_BROKEN)");
+    assert_lacks(result.errors, "cudaErrorInvalidValue");
+}
+
+int main()
+{
+    const CMUnitTest tests[] = {
+        CAPTURING(a_call_runs_once_under_ndebug), CAPTURING(the_type_picks_the_table),
+        CAPTURING(throw_reports_then_throws),     CAPTURING(a_sink_may_throw),
+        CAPTURING(frames_are_demangled),          CAPTURING(drop_in_check_uses_a_programs_own_names),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}

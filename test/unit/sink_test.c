@@ -1,0 +1,271 @@
+/* The built-in sinks and the settings. Every report here is made in a child. */
+#include "support/harness.h"
+
+#include <malloc.h>
+#include <pty.h>
+
+static const char headline[] = "site.c:5: error: cuFFT: CUFFT_INVALID_PLAN (1) from cufftDestroy(plan)\n";
+
+/* In place of the system's, under both of the names that the library may have been built to call. */
+void syslog_stand_in(int priority, const char *format, const char *line) __asm__("syslog");
+void syslog_stand_in(int priority, const char *format, const char *line)
+{
+    printf("syslog %d %s: %s\n", priority, format, line);
+}
+void checked_stand_in(int priority, int flag, const char *format, const char *line) __asm__("__syslog_chk");
+void checked_stand_in(int priority, int flag, const char *format, const char *line)
+{
+    (void)flag;
+    syslog_stand_in(priority, format, line);
+}
+
+static const char *const *variables;
+static void (*child_body)(void);
+
+static void set_variables_and_run(void)
+{
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    for (const char *const *each = variables; *each; each++)
+        putenv((char *)*each);
+    assert_int_equal(chdir(scratch_path("")), 0);
+    child_body();
+}
+
+static struct child run_with(void (*body)(void), const char *const *settings)
+{
+    variables = settings;
+    child_body = body;
+    return run_child(set_variables_and_run);
+}
+#define RUN(body, ...) run_with(body, (const char *const[]){__VA_ARGS__, NULL})
+
+static void fail_once(void)
+{
+    fail_at(5, 0);
+}
+
+static void fail_twice(void)
+{
+    fail_at(5, 0);
+    fail_at(6, 0);
+}
+
+static void fail_fatally(void)
+{
+    printf("unflushed output");
+    fail_at(5, CUCHECK_FLAG_FATAL);
+}
+
+TEST(fatal_exits_or_aborts)
+{
+    struct child child = RUN(fail_fatally, NULL);
+    assert_int_equal(child.status, 1);
+    assert_contains(child.errors, headline);
+    child = RUN(fail_fatally, "CUCHECK_ABORT= Yes\r");
+    assert_int_equal(child.status, 134);
+    assert_contains(child.errors, "unflushed output");
+}
+
+TEST(settings_as_people_type_them)
+{
+    assert_string_equal(RUN(fail_once, "CUCHECK_LOG= None\r\n").errors, "");
+    assert_contains(RUN(fail_once, "CUCHECK_FORMAT=JSON ").errors, "{\"version\":1,");
+    assert_lacks(RUN(fail_once, "CUCHECK_BACKTRACE=OFF").errors, "stack:");
+    assert_contains(RUN(fail_once, "CUCHECK_LOG=", "CUCHECK_BACKTRACE=").errors, "stack:");
+    assert_contains(RUN(fail_once, "SLURM_PROCID=2", "OMPI_COMM_WORLD_RANK=17").errors, "rank 17,");
+}
+
+TEST(a_wrong_value_gets_one_warning)
+{
+    const struct child child = RUN(fail_twice, "CUCHECK_FORMAT=xml", "CUCHECK_FOLD=\033", "CUCHECK_LOG=%q.log");
+    assert_int_equal(occurrences(child.errors, "ignoring CUCHECK_FORMAT=\"xml\": use text or json"), 1);
+    assert_int_equal(occurrences(child.errors, "ignoring CUCHECK_FOLD=\"\\x1b\""), 1);
+    assert_int_equal(occurrences(child.errors, "must be followed by h, p, r or %"), 1);
+    assert_int_equal(occurrences(child.errors, ": error: "), 2);
+}
+
+static void fail_and_name_the_log(void)
+{
+    char host[64] = "";
+    gethostname(host, sizeof host - 1);
+    fail_twice();
+    printf("%s-%d-3%%.log", host, getpid());
+}
+
+TEST(a_file_is_named_for_its_process)
+{
+    const struct child child = RUN(fail_and_name_the_log, "CUCHECK_LOG=%h-%p-%r%%.log", "PMI_RANK=3");
+    assert_int_equal(occurrences(read_text(scratch_path(child.errors)), ": error: "), 2);
+}
+
+TEST(a_log_that_fails_falls_back_with_the_reason)
+{
+    struct child child = RUN(fail_once, "CUCHECK_LOG=missing/log");
+    assert_contains(child.errors, "cannot write the log missing/log: No such file");
+    assert_contains(child.errors, headline);
+    child = RUN(fail_once, "CUCHECK_LOG=/dev/full");
+    assert_contains(child.errors, "No space left");
+    assert_contains(child.errors, headline);
+}
+
+static void fail_with_stderr_closed(void)
+{
+    close(STDERR_FILENO);
+    fail_once();
+}
+
+static void fail_into_a_broken_pipe(void)
+{
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    dup2(ends[1], STDERR_FILENO);
+    close(ends[0]);
+    fail_once();
+}
+
+TEST(syslog_gets_one_line_and_is_the_last_resort)
+{
+    assert_contains(RUN(fail_with_stderr_closed, NULL).errors, "syslog 3 %s: site.c:5: error");
+    assert_contains(RUN(fail_into_a_broken_pipe, NULL).errors, "syslog 3 %s: site.c:5: error");
+    const struct child child = RUN(fail_once, "CUCHECK_LOG=SysLog");
+    assert_int_equal(occurrences(child.errors, "\n"), 1);
+    assert_contains(child.errors, "; stack: ");
+}
+
+static void fail_on_a_terminal(void)
+{
+    int terminal = -1;
+    int device = -1;
+    char shown[256] = "";
+    assert_int_equal(openpty(&terminal, &device, NULL, NULL, NULL), 0);
+    dup2(device, STDERR_FILENO);
+    fail_once();
+    assert_true(read(terminal, shown, sizeof shown - 1) > 0);
+    puts(shown);
+}
+
+TEST(colour_only_on_a_terminal)
+{
+    assert_contains(RUN(fail_on_a_terminal, "TERM=xterm", "CUCHECK_BACKTRACE=0").errors, "\033[1;31merror:");
+    assert_contains(RUN(fail_on_a_terminal, "TERM=xterm", "CUCHECK_BACKTRACE=0", "NO_COLOR=1").errors, "site.c:5: error:");
+    assert_lacks(RUN(fail_once, "TERM=xterm").errors, "\033");
+}
+
+static void fail_a_million_times(void)
+{
+    fail_once();
+    const size_t heap = mallinfo2().uordblks;
+    for (int i = 1; i < 1000007; i++)
+        assert_int_equal(fail_at(5, 0), 1);
+    assert_int_equal(cucheck_report_number(cucheck_last_report(), CUCHECK_NUMBER_COUNT), 1000007);
+    assert_in_range(mallinfo2().uordblks, 0, heap + 65536);
+}
+
+static void repeat_then_die(void)
+{
+    for (int i = 0; i < 3; i++)
+        fail_once();
+    fail_fatally();
+}
+
+TEST(repeats_are_folded)
+{
+    struct child child = RUN(fail_a_million_times, NULL);
+    assert_int_equal(child.status, 0);
+    assert_int_equal(occurrences(child.errors, ": error: "), 1);
+    assert_int_equal(occurrences(child.errors, ": note: "), 7);
+    assert_contains(child.errors, ", 1000007 times");
+    assert_in_range(strlen(child.errors), 1, 65535);
+    child = RUN(repeat_then_die, "CUCHECK_ABORT=1");
+    assert_int_equal(occurrences(child.errors, ": error: "), 2);
+    assert_contains(child.errors, ", 3 times");
+    assert_int_equal(occurrences(RUN(repeat_then_die, "CUCHECK_FOLD=0").errors, ": error: "), 4);
+}
+
+static void fail_at_many_sites(void)
+{
+    for (int line = 1; line <= 1500; line++)
+        fail_at(line, 0);
+}
+
+TEST(sites_past_the_fold_table_are_still_reported)
+{
+    assert_int_equal(occurrences(RUN(fail_at_many_sites, "CUCHECK_BACKTRACE=0").errors, ": error: "), 1500);
+}
+
+static void use_an_own_log(void)
+{
+    assert_null(cucheck_log_open("%z", CUCHECK_FORMAT_TEXT));
+    cucheck_log *const log = cucheck_log_open("own.jsonl", CUCHECK_FORMAT_JSON);
+    cucheck_set_sink(cucheck_log_sink(log));
+    fail_once();
+    fail_once();
+    cucheck_set_sink((cucheck_sink){0});
+    cucheck_log_close(log);
+}
+
+TEST(a_programs_own_log)
+{
+    assert_contains(RUN(use_an_own_log, NULL).errors, "a % in the path must be");
+    const char *const text = read_text(scratch_path("own.jsonl"));
+    assert_int_equal(occurrences(text, "\n"), 2);
+    assert_contains(text, "\"origin\":\"repeat\"");
+}
+
+/* Each report is longer than a pipe writes at once. */
+static void fail_at_length(char letter)
+{
+    char text[2000] = "";
+    memset(text, letter, sizeof text - 1);
+    for (int line = 1; line <= 40; line++) {
+        const cucheck_site site = CUCHECK_SITE(text, text, line, text);
+        cucheck_check(&site, CUCHECK_LIB_CUFFT, 1, 0, NULL, "%s", text);
+    }
+}
+
+static void fail_in_many_processes(void)
+{
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    for (char letter = 'W'; letter <= 'Z'; letter++) {
+        if (fork() == 0) {
+            dup2(ends[1], STDERR_FILENO);
+            fail_at_length(letter);
+            _exit(0);
+        }
+    }
+    close(ends[1]);
+    FILE *const input = fdopen(ends[0], "r");
+    static char line[16384];
+    int whole = 0;
+    while (fgets(line, sizeof line, input)) {
+        const char *const call = strstr(line, "\"call\":\"");
+        const char own[] = {call ? call[strlen("\"call\":\"")] : '?', call ? call[strlen("\"call\":\"")] : '?', 0};
+        whole += line[0] == '{' && occurrences(line, "{\"version\"") == 1 && occurrences(line, own) >= 4 * 1998;
+    }
+    fclose(input);
+    printf("%d whole", whole);
+}
+
+TEST(processes_do_not_interleave_in_a_pipe)
+{
+    assert_string_equal(RUN(fail_in_many_processes, "CUCHECK_FORMAT=json", "CUCHECK_BACKTRACE=0").errors, "160 whole");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fatal_exits_or_aborts),
+        cmocka_unit_test(settings_as_people_type_them),
+        cmocka_unit_test(a_wrong_value_gets_one_warning),
+        cmocka_unit_test(a_file_is_named_for_its_process),
+        cmocka_unit_test(a_log_that_fails_falls_back_with_the_reason),
+        cmocka_unit_test(syslog_gets_one_line_and_is_the_last_resort),
+        cmocka_unit_test(colour_only_on_a_terminal),
+        cmocka_unit_test(repeats_are_folded),
+        cmocka_unit_test(sites_past_the_fold_table_are_still_reported),
+        cmocka_unit_test(a_programs_own_log),
+        cmocka_unit_test(processes_do_not_interleave_in_a_pipe),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
