@@ -72,11 +72,10 @@ $(BUILD)/obj/%.o: %.c | prerequisites
 	$(call say,CC)
 	$(Q)$(COMPILE) -c $< -o $@
 
-# libsupc++ supplies the demangler, and spares C programs libstdc++. The library stays loaded after
-# dlclose, because its strings, handlers and thread data may still be in use.
+# libsupc++ supplies the demangler, and spares C programs libstdc++. 
 $(SHARED): $(LIB_OBJECTS) lib/exports.map
 	$(call say,LINK)
-	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/exports.map,-z,nodelete \
+	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/exports.map \
 		-o $@ $(LIB_OBJECTS) -lsupc++ $(DEPENDENCIES)
 	$(Q)ln -sf $(@F) $(@D)/$(SONAME) && ln -sf $(SONAME) $(@D)/libcucheck.so
 

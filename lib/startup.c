@@ -4,6 +4,7 @@
 #include "platform/driver.h"
 #include "platform/output.h"
 #include "platform/settings.h"
+#include "platform/stack.h"
 
 #include <cucheck/dump.h>
 
@@ -20,6 +21,8 @@ static void make_launches_synchronous(void)
 
 __attribute__((constructor(102))) static void start_up(void)
 {
+    /* Our strings, handlers and thread data outlive any dlclose, and so does libunwind's. */
+    pin_own_module();
     if (read_switch("CUCHECK_SYNC", false))
         make_launches_synchronous();
     if (read_switch("CUCHECK_TRACE", false))

@@ -25,11 +25,13 @@
 #define CUCHECK_END_C_ }
 #define CUCHECK_CAST_(type, value) static_cast<type>(value)
 #define CUCHECK_NULL_ nullptr
+#define CUCHECK_FUNCTION_ __builtin_FUNCTION() /* __func__ is an error at namespace scope */
 #else
 #define CUCHECK_BEGIN_C_
 #define CUCHECK_END_C_
 #define CUCHECK_CAST_(type, value) ((type)(value))
 #define CUCHECK_NULL_ NULL
+#define CUCHECK_FUNCTION_ __func__
 #endif
 
 CUCHECK_BEGIN_C_

@@ -60,7 +60,7 @@ CUCHECK_API void cucheck_report_(const cucheck_site *site, int code, unsigned ho
 /* One word, so that a failure's arguments all fit in registers. */
 #define CUCHECK_HOW_(flags) ((flags) << 8U | CUCHECK_RUNTIME_VERSION_ << 16U)
 #define CUCHECK_HOW_LIBRARY_(library) (CUCHECK_CAST_(unsigned, library) & 0xffU)
-#define CUCHECK_WHERE_(call) call, __FILE__, __LINE__, __func__
+#define CUCHECK_WHERE_(call) call, __FILE__, __LINE__, CUCHECK_FUNCTION_
 #define CUCHECK_WHERE_PARAMETERS_                                         \
     const char *cucheck_call, const char *cucheck_file, int cucheck_line, \
         const char *cucheck_function
@@ -115,14 +115,14 @@ namespace detail
 {
 
 /* These are static, like the function they call, which knows how this file was compiled. */
-template <class Status>
-static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ Status named(Status cucheck_value,
+template <class CucheckStatus>
+static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ CucheckStatus named(CucheckStatus cucheck_value,
                                                        cucheck_library cucheck_fallback,
                                                        unsigned cucheck_how,
                                                        CUCHECK_WHERE_PARAMETERS_)
 {
     if (__builtin_expect(static_cast<int>(cucheck_value) != 0, 0)) {
-        constexpr int cucheck_known = library_of<Status>::value;
+        constexpr int cucheck_known = library_of<CucheckStatus>::value;
         cucheck_test_(static_cast<int>(cucheck_value),
                       cucheck_how | (cucheck_known >= 0 ? CUCHECK_HOW_LIBRARY_(cucheck_known)
                                                         : CUCHECK_HOW_LIBRARY_(cucheck_fallback)),
@@ -131,11 +131,11 @@ static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ Status named(Status cucheck_value,
     return cucheck_value;
 }
 
-template <class Status>
-static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ Status typed(Status cucheck_value, unsigned cucheck_how,
+template <class CucheckStatus>
+static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ CucheckStatus typed(CucheckStatus cucheck_value, unsigned cucheck_how,
                                                        CUCHECK_WHERE_PARAMETERS_)
 {
-    static_assert(library_of<Status>::value >= 0, CUCHECK_UNKNOWN_TYPE_);
+    static_assert(library_of<CucheckStatus>::value >= 0, CUCHECK_UNKNOWN_TYPE_);
     return named(cucheck_value, CUCHECK_LIB_INVALID, cucheck_how, CUCHECK_WHERE_ARGUMENTS_);
 }
 

@@ -59,11 +59,11 @@ __attribute__((__cold__, __noinline__)) inline void throw_last(cucheck_library c
                 cucheck_text);
 }
 
-template <class Status>
-static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ void throw_on_failure(Status cucheck_value)
+template <class CucheckStatus>
+static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ void throw_on_failure(CucheckStatus cucheck_value)
 {
     if (__builtin_expect(static_cast<int>(cucheck_value) != 0, 0))
-        throw_last(static_cast<cucheck_library>(library_of<Status>::value),
+        throw_last(static_cast<cucheck_library>(library_of<CucheckStatus>::value),
                    static_cast<int>(cucheck_value));
 }
 

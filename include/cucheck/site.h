@@ -31,7 +31,7 @@ typedef struct cucheck_site {
 #ifdef __cplusplus
 #define CUCHECK_HERE_(call)              \
     (&static_cast<const cucheck_site &>( \
-        cucheck_site CUCHECK_SITE(call, __FILE__, __LINE__, __func__)))
+        cucheck_site CUCHECK_SITE(call, __FILE__, __LINE__, CUCHECK_FUNCTION_)))
 #else
 #define CUCHECK_HERE_(call) (&(const cucheck_site)CUCHECK_SITE(call, __FILE__, __LINE__, __func__))
 #endif

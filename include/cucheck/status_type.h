@@ -13,8 +13,8 @@
 
 /* In C++ an enum is known by an enumerator that only it has. */
 #define CUCHECK_KNOWN_BY_(enumerator, library)                 \
-    template <class Status>                                    \
-    constexpr int library_with(decltype(Status::enumerator) *) \
+    template <class CucheckStatus>                                    \
+    constexpr int library_with(decltype(CucheckStatus::enumerator) *) \
     {                                                          \
         return library;                                        \
     }
@@ -41,22 +41,22 @@ CUCHECK_KNOWN_BY_(NVJPEG_STATUS_SUCCESS, CUCHECK_LIB_NVJPEG_)
 /* Only in cuDNN 9: version 8 numbers its statuses differently, so it must not match. */
 CUCHECK_KNOWN_BY_(CUDNN_STATUS_BAD_PARAM_NULL_POINTER, CUCHECK_LIB_CUDNN)
 
-template <class Status>
+template <class CucheckStatus>
 constexpr int library_with(...)
 {
     return CUCHECK_LIB_INVALID;
 }
 
-template <class Status>
+template <class CucheckStatus>
 struct library_of {
-    static constexpr int value = library_with<Status>(nullptr);
+    static constexpr int value = library_with<CucheckStatus>(nullptr);
 };
 
-template <class Status>
-inline const char *string_of(Status cucheck_value)
+template <class CucheckStatus>
+inline const char *string_of(CucheckStatus cucheck_value)
 {
-    static_assert(library_of<Status>::value >= 0, CUCHECK_UNKNOWN_TYPE_);
-    return cucheck_string(static_cast<cucheck_library>(library_of<Status>::value),
+    static_assert(library_of<CucheckStatus>::value >= 0, CUCHECK_UNKNOWN_TYPE_);
+    return cucheck_string(static_cast<cucheck_library>(library_of<CucheckStatus>::value),
                           static_cast<int>(cucheck_value));
 }
 

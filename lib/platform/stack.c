@@ -6,6 +6,7 @@
 #include "platform/text.h"
 
 #define UNW_LOCAL_ONLY
+#include <dlfcn.h>
 #include <errno.h>
 #include <libunwind.h>
 #include <link.h>
@@ -62,6 +63,13 @@ static struct placement place(uintptr_t address)
 const char *module_of(const void *address)
 {
     return place((uintptr_t)address).path;
+}
+
+void pin_own_module(void)
+{
+    const char *const path = module_of(__extension__(const void *) pin_own_module);
+    if (path != program_invocation_name)
+        dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 void stack_visit(const struct stack *stack, frame_visitor *visit, void *data)

@@ -21,13 +21,6 @@ static void make_key(void)
     has_key = pthread_key_create(&key, free_reports) == 0;
 }
 
-/* A module with the static library in it may be unloaded before its threads end. */
-__attribute__((destructor(101))) static void delete_key(void)
-{
-    if (has_key)
-        pthread_key_delete(key);
-}
-
 cucheck_report *thread_report(bool nested)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

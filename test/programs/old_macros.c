@@ -1,4 +1,6 @@
 /* Each drop-in check, failing, by name. Built as C, C++ and CUDA; the vendor headers come last. */
+#define Status int /* as X11 does, in every OpenGL sample */
+
 #include <cutil_inline.h>
 #include <helper_cuda.h>
 #include <helper_cuda_drvapi.h>

@@ -120,11 +120,11 @@ namespace detail
 {
 
 /* An enum of the program's own must not be read from a vendor's table. */
-template <class Status>
-constexpr cucheck_library legacy_library(Status, cucheck_library cucheck_fallback)
+template <class CucheckStatus>
+constexpr cucheck_library legacy_library(CucheckStatus, cucheck_library cucheck_fallback)
 {
-    return library_of<Status>::value >= 0 || __is_enum(Status)
-               ? static_cast<cucheck_library>(library_of<Status>::value)
+    return library_of<CucheckStatus>::value >= 0 || __is_enum(CucheckStatus)
+               ? static_cast<cucheck_library>(library_of<CucheckStatus>::value)
                : cucheck_fallback;
 }
 

@@ -40,12 +40,8 @@ public:
     }
 
 private:
-    static cucheck_event *create()
-    {
-        return cucheck_event_create();
-    }
-    cucheck_event *start_ = create();
-    cucheck_event *stop_ = create();
+    cucheck_event *start_ = cucheck_event_create();
+    cucheck_event *stop_ = cucheck_event_create();
 };
 
 #endif

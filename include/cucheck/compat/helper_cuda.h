@@ -9,8 +9,8 @@
 #ifdef __cplusplus
 extern "C++" {
 /* A program's own overload for its own enum wins over this template. */
-template <class Status>
-inline const char *_cudaGetErrorEnum(Status cucheck_value)
+template <class CucheckStatus>
+inline const char *_cudaGetErrorEnum(CucheckStatus cucheck_value)
 {
     return cucheck_name(CUCHECK_LEGACY_LIBRARY_(cucheck_value, CUCHECK_LIB_CUDA),
                         static_cast<int>(cucheck_value));

@@ -61,12 +61,12 @@ extern "C++" {
 #include <iostream>
 #include <sstream>
 
-template <class Number>
-inline void getCudaAttribute(Number *result, CUdevice_attribute attribute, int number)
+template <class CucheckNumber>
+inline void getCudaAttribute(CucheckNumber *result, CUdevice_attribute attribute, int number)
 {
     int answer = 0;
     getCudaAttribute(&answer, attribute, number);
-    *result = static_cast<Number>(answer);
+    *result = static_cast<CucheckNumber>(answer);
 }
 
 /* Finds a module's file, and reads it into `contents` if it is a fatbin. */

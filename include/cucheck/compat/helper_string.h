@@ -76,12 +76,12 @@ static __inline__ bool getCmdLineArgumentString(int argc, const char **argv, con
 
 #ifdef __cplusplus
 extern "C++" {
-template <class Number>
-inline bool getCmdLineArgumentValue(int argc, const char **argv, const char *name, Number *number)
+template <class CucheckNumber>
+inline bool getCmdLineArgumentValue(int argc, const char **argv, const char *name, CucheckNumber *number)
 {
     const char *const text = cucheck_compat_argument_(argc, argv, name, 1);
     if (text && *text)
-        *number = static_cast<Number>(strtoll(text, nullptr, 10));
+        *number = static_cast<CucheckNumber>(strtoll(text, nullptr, 10));
     return text != nullptr;
 }
 }
