@@ -72,7 +72,7 @@ $(BUILD)/obj/%.o: %.c | prerequisites
 	$(call say,CC)
 	$(Q)$(COMPILE) -c $< -o $@
 
-# libsupc++ supplies the demangler, and spares C programs libstdc++. 
+# libsupc++ supplies the demangler, and spares C programs libstdc++.
 $(SHARED): $(LIB_OBJECTS) lib/exports.map
 	$(call say,LINK)
 	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/exports.map \

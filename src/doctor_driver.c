@@ -26,11 +26,11 @@ static const char test_kernel[] = ".version 6.0\n.target sm_50\n.address_size 64
                                   "  ret;\n}\n";
 
 /* Calls the driver's function `name` with the given parameter types, unless a step has failed. */
-#define STEP(name, types, ...)                                                                    \
-    if (status == 0) {                                                                            \
-        step = #name;                                                                             \
-        void *const function = dlsym(driver, step);                                               \
-        status = function ? (__extension__(int(*) types) function)(__VA_ARGS__) : -1;             \
+#define STEP(name, types, ...)                                                        \
+    if (status == 0) {                                                                \
+        step = #name;                                                                 \
+        void *const function = dlsym(driver, step);                                   \
+        status = function ? (__extension__(int(*) types) function)(__VA_ARGS__) : -1; \
     }
 
 /* As PTX, so that a machine with no compiler is tested too. */

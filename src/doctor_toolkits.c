@@ -77,8 +77,8 @@ static void look_in(struct search *search, const char *kind, const char *root, c
                 !realpath(pattern, search->examination->toolkit_nvcc))
                 search->examination->toolkit_nvcc[0] = '\0';
         }
-globfree(&matches);
-}
+        globfree(&matches);
+    }
 }
 
 static void look_in_python(struct search *search)

@@ -49,7 +49,7 @@ static const struct phrase runtime_phrases[] = {
     {717, "global/shared address space"},
     {718, "invalid program counter"},
     {53, "failure in prior launch"},
-{719, "unspecified launch failure"},
+    {719, "unspecified launch failure"},
     {720, "too many blocks in cooperative"},
     {802, "system not yet initialized"},
     {803, "unsupported display driver"},

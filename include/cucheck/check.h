@@ -117,9 +117,9 @@ namespace detail
 /* These are static, like the function they call, which knows how this file was compiled. */
 template <class CucheckStatus>
 static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ CucheckStatus named(CucheckStatus cucheck_value,
-                                                       cucheck_library cucheck_fallback,
-                                                       unsigned cucheck_how,
-                                                       CUCHECK_WHERE_PARAMETERS_)
+                                                              cucheck_library cucheck_fallback,
+                                                              unsigned cucheck_how,
+                                                              CUCHECK_WHERE_PARAMETERS_)
 {
     if (__builtin_expect(static_cast<int>(cucheck_value) != 0, 0)) {
         constexpr int cucheck_known = library_of<CucheckStatus>::value;
@@ -132,8 +132,9 @@ static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ CucheckStatus named(CucheckStatus cuch
 }
 
 template <class CucheckStatus>
-static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ CucheckStatus typed(CucheckStatus cucheck_value, unsigned cucheck_how,
-                                                       CUCHECK_WHERE_PARAMETERS_)
+static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ CucheckStatus typed(CucheckStatus cucheck_value,
+                                                              unsigned cucheck_how,
+                                                              CUCHECK_WHERE_PARAMETERS_)
 {
     static_assert(library_of<CucheckStatus>::value >= 0, CUCHECK_UNKNOWN_TYPE_);
     return named(cucheck_value, CUCHECK_LIB_INVALID, cucheck_how, CUCHECK_WHERE_ARGUMENTS_);

@@ -82,7 +82,8 @@ static __inline__ int cucheck_runtime_(int cucheck_request)
         return cucheck_cuda_get_device_(&cucheck_device) ? -1 : cucheck_device;
     case CUCHECK_MAKE_CONTEXT_:
         cucheck_code = cucheck_cuda_get_device_(&cucheck_device);
-        return CUCHECK_CAST_(int, cucheck_code ? cucheck_code : cucheck_cuda_set_device_(cucheck_device));
+        return CUCHECK_CAST_(int, cucheck_code ? cucheck_code
+                                               : cucheck_cuda_set_device_(cucheck_device));
     default:
         return -1;
     }

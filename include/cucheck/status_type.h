@@ -12,11 +12,11 @@
 #ifdef __cplusplus
 
 /* In C++ an enum is known by an enumerator that only it has. */
-#define CUCHECK_KNOWN_BY_(enumerator, library)                 \
+#define CUCHECK_KNOWN_BY_(enumerator, library)                        \
     template <class CucheckStatus>                                    \
     constexpr int library_with(decltype(CucheckStatus::enumerator) *) \
-    {                                                          \
-        return library;                                        \
+    {                                                                 \
+        return library;                                               \
     }
 
 extern "C++" {

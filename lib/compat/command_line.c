@@ -11,7 +11,7 @@
 char *cucheck_compat_argument_(int argc, const char *const *argv, const char *name, int joined)
 {
     const size_t length = strcspn(name, "="); /* some programs ask for "device=" */
-    for (int i = argc - 1; i > 0; i--) { /* the last one wins */
+    for (int i = argc - 1; i > 0; i--) {      /* the last one wins */
         const char *const argument = argv[i] + strspn(argv[i], "-");
         if (strncasecmp(argument, name, length) != 0)
             continue;
@@ -69,9 +69,9 @@ char *cucheck_compat_find_file_(const char *name, const char *program)
             add_literal(&pattern, name);
             glob_t matches = {0};
             if (pattern.length < sizeof buffer && glob(buffer, 0, NULL, &matches) == 0) {
-found = strdup(matches.gl_pathv[0]);
-globfree(&matches);
-}
+                found = strdup(matches.gl_pathv[0]);
+                globfree(&matches);
+            }
         }
     }
     if (!found)

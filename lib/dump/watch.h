@@ -7,7 +7,8 @@
 /* Keeps a process that has faulted from exiting with 0. Call it on the main thread. */
 void guard_exit(void);
 
-/* Returns only if no kernel has faulted unnoticed in `context`, or for NULL in any that is in use. */
+/* Returns only if no kernel has faulted unnoticed in `context`, or for NULL in any that is in use.
+ */
 void await_late_fault(cu_context context);
 
 /* Finds the dump that the driver has begun for this process since guard_exit was called.

@@ -4,6 +4,7 @@
 #include "platform/text.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdatomic.h>
 
 /* Stands in for functions of every signature, which the C calling conventions of Linux allow. */
@@ -16,9 +17,6 @@ static const struct driver *_Atomic found;
 
 static const struct driver *open_driver(int mode)
 {
-    const struct driver *const known = atomic_load_explicit(&found, memory_order_acquire);
-    if (known)
-        return known;
     void *const library = dlopen("libcuda.so.1", RTLD_LAZY | mode);
     if (!library)
         return NULL;
@@ -40,14 +38,30 @@ static const struct driver *open_driver(int mode)
     return &shared;
 }
 
+static int is_driver(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    return starts_with(file_name_of(module->dlpi_name), "libcuda.so");
+}
+
 const struct driver *driver_if_loaded(void)
 {
-    return open_driver(RTLD_NOLOAD);
+    const struct driver *const known = atomic_load_explicit(&found, memory_order_acquire);
+    if (known)
+        return known;
+    /* dlopen alone would search the disk for it each time, holding locks that a fork inherits. */
+    library_lock();
+    const bool loaded = dl_iterate_phdr(is_driver, NULL) != 0;
+    library_unlock();
+    return loaded ? open_driver(RTLD_NOLOAD) : NULL;
 }
 
 const struct driver *driver_load(char *error, size_t error_size)
 {
-    const struct driver *const driver = open_driver(0);
+    const struct driver *driver = atomic_load(&found);
+    if (!driver)
+        driver = open_driver(0);
     if (!driver && error) {
         const char *const reason = dlerror();
         format_into(error, error_size, "%s", reason ? reason : "no reason given");

@@ -7,9 +7,9 @@
 #include "platform/stack.h"
 #include "platform/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <dirent.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <link.h>

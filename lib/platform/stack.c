@@ -16,8 +16,17 @@ void stack_capture(struct stack *stack, const void *caller)
 {
     enum { OWN_FRAMES = 16 };
     void *all[MAX_STACK_DEPTH + OWN_FRAMES];
+    int found = 0;
+    unw_context_t context;
+    unw_cursor_t cursor;
+    unw_word_t address = 0;
+    /* Not unw_backtrace: its cache is freed so late in a thread's exit that ThreadSanitizer
+     * crashes. */
     library_lock();
-    const int found = unw_backtrace(all, (int)COUNT_OF(all));
+    if (unw_getcontext(&context) == 0 && unw_init_local(&cursor, &context) == 0)
+        while (found < (int)COUNT_OF(all) && unw_step(&cursor) > 0 &&
+               unw_get_reg(&cursor, UNW_REG_IP, &address) == 0)
+            all[found++] = (void *)address; // NOLINT(performance-no-int-to-ptr)
     library_unlock();
 
     int first = 0;

@@ -25,8 +25,6 @@ void stack_visit(const struct stack *stack, frame_visitor *visit, void *data);
 /* The path of the module that holds `address`, or "". Lasts while the module is loaded. */
 const char *module_of(const void *address);
 
-
-
 /* Keeps the module that holds this library loaded after dlclose. */
 void pin_own_module(void);
 

@@ -15,7 +15,8 @@ static bool has_memory_to_spare(void)
 {
     /* Not malloc: freeing so large a block would change how glibc serves the whole program. */
     const size_t size = (size_t)16 << 20U;
-    void *const spare = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *const spare =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return spare != MAP_FAILED && munmap(spare, size) == 0;
 }
 

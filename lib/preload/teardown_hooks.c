@@ -33,29 +33,32 @@ static void *driver_function(const char *name)
 }
 
 /* Exported too, for programs that link the driver directly. */
-#define HOOK(name, type, context)                                                                 \
-    EXPORTED int name(type argument);                                                             \
-    int name(type argument)                                                                       \
-    {                                                                                             \
-        await_late_fault(context);                                                                \
-        return (__extension__(int (*)(type)) driver_function(#name))(argument);                   \
+#define HOOK(name, type, context)                                               \
+    EXPORTED int name(type argument);                                           \
+    int name(type argument)                                                     \
+    {                                                                           \
+        await_late_fault(context);                                              \
+        return (__extension__(int (*)(type)) driver_function(#name))(argument); \
     }
 HOOK(cuDevicePrimaryCtxReset, int, NULL)
 HOOK(cuDevicePrimaryCtxReset_v2, int, NULL)
 HOOK(cuCtxDestroy_v2, cu_context, argument)
 
-typedef int get_function(const char *name, void **function, int version, uint64_t flags, void *result);
+typedef int get_function(const char *name, void **function, int version, uint64_t flags,
+                         void *result);
 
-static int get_hooked_function(const char *name, void **function, int version, uint64_t flags, void *result)
+static int get_hooked_function(const char *name, void **function, int version, uint64_t flags,
+                               void *result)
 {
     const int status = (__extension__(get_function *) driver_function("cuGetProcAddress_v2"))(
         name, function, version, flags, result);
     if (status != 0)
         return status;
-    if (starts_with(name, "cuGetProcAddress") && *function == driver_function("cuGetProcAddress_v2"))
+    if (starts_with(name, "cuGetProcAddress") &&
+        *function == driver_function("cuGetProcAddress_v2"))
         *function = __extension__(void *) get_hooked_function;
-#define SUBSTITUTE(hook)                                                                          \
-    if (starts_with(#hook, name) && *function == driver_function(#hook))                          \
+#define SUBSTITUTE(hook)                                                 \
+    if (starts_with(#hook, name) && *function == driver_function(#hook)) \
     *function = __extension__(void *)(hook)
     SUBSTITUTE(cuDevicePrimaryCtxReset);
     SUBSTITUTE(cuDevicePrimaryCtxReset_v2);

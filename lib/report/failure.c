@@ -82,7 +82,7 @@ static void restore_errno(const int *saved)
 
 void report_failure(const struct failure *failure)
 {
-    __attribute__((cleanup(restore_errno))) const int saved_errno = errno;
+    __attribute__((cleanup(restore_errno), unused)) const int saved_errno = errno;
     static const cucheck_site nowhere = {.size = sizeof nowhere};
     struct failure placed = *failure;
     if (!placed.site)

@@ -27,15 +27,15 @@ int context_status(const struct context *context);
 cucheck_status require_context(const struct own_call *call, const struct context *context);
 
 /* Makes a context current until the end of the scope. */
-#define SCOPED_CONTEXT(context)                                                    \
-    __attribute__((cleanup(leave_context))) const struct driver *const pushed_on = \
+#define SCOPED_CONTEXT(context)                                                            \
+    __attribute__((cleanup(leave_context), unused)) const struct driver *const pushed_on = \
         enter_context(context)
 const struct driver *enter_context(const struct context *context);
 void leave_context(const struct driver *const *pushed_on);
 
 /* Queries and waits would otherwise break a capture that any thread has begun in global mode. */
-#define SCOPED_RELAXED_CAPTURE(driver)                                              \
-    __attribute__((cleanup(restore_capture_mode))) struct capture_mode outer_mode = \
+#define SCOPED_RELAXED_CAPTURE(driver)                                                      \
+    __attribute__((cleanup(restore_capture_mode), unused)) struct capture_mode outer_mode = \
         relax_capture_mode(driver)
 struct capture_mode {
     const struct driver *driver;

@@ -46,7 +46,8 @@ static int use_checks(cudaStream_t stream, int err, int status, int result)
     CUCHECK_CURAND(0U);
     CUCHECK_AS(CUCHECK_LIB_NCCL, err);
     puts(CUCHECK_STRING(cudaGetLastError()));
-    return CUCHECK_TRY_AS(CUCHECK_LIB_CUDNN, err) + cucheck_check(&site, CUCHECK_LIB_CUDA, err, 0, NULL, "%d", err);
+    return CUCHECK_TRY_AS(CUCHECK_LIB_CUDNN, err) +
+           cucheck_check(&site, CUCHECK_LIB_CUDA, err, 0, NULL, "%d", err);
 }
 
 static int use_timing(cudaStream_t stream)

@@ -1,5 +1,6 @@
-/* Fails the Nth allocation, for every N: alone, and with all that follow it. libdw's own are spared,
- * since it crashes on some; the last test exhausts real memory instead, which the library sees coming. */
+/* Fails the Nth allocation, for every N: alone, and with all that follow it. libdw's own are
+ * spared, since it crashes on some; the last test exhausts real memory instead, which the library
+ * sees coming. */
 #include "support/harness.h"
 
 #include <dlfcn.h>
@@ -25,13 +26,13 @@ UNSANITIZED static bool fails_now(const void *caller)
     return false;
 }
 
-#define FAILING(name, parameters, ...)                                                            \
-    UNSANITIZED void *name parameters                                                             \
-    {                                                                                             \
-        static void *(*next)parameters; /* NOLINT(bugprone-macro-parentheses) */                  \
-        if (!next)                                                                                \
-            next = __extension__(__typeof__(next)) dlsym(RTLD_NEXT, #name);                       \
-        return fails_now(__builtin_return_address(0)) ? NULL : next(__VA_ARGS__);                                            \
+#define FAILING(name, parameters, ...)                                            \
+    UNSANITIZED void *name parameters                                             \
+    {                                                                             \
+        static void *(*next)parameters; /* NOLINT(bugprone-macro-parentheses) */  \
+        if (!next)                                                                \
+            next = __extension__(__typeof__(next)) dlsym(RTLD_NEXT, #name);       \
+        return fails_now(__builtin_return_address(0)) ? NULL : next(__VA_ARGS__); \
     }
 FAILING(malloc, (size_t size), size)
 FAILING(calloc, (size_t nmemb, size_t size), nmemb, size)
@@ -56,13 +57,14 @@ static void sweep(void)
     for (failing_allocation = 1;; failing_allocation++) {
         const struct child child = run_child(report_and_end);
         if (child.status != 0 && child.status != NOTHING_FAILED)
-            fail_msg("status %d at allocation %ld: %s", child.status, failing_allocation, child.errors);
-        assert_contains(child.errors, "error: CUDA runtime: cudaErrorInsufficientDriver (35) from 35");
+            fail_msg("status %d at allocation %ld: %s", child.status, failing_allocation,
+                     child.errors);
+        assert_contains(child.errors,
+                        "error: CUDA runtime: cudaErrorInsufficientDriver (35) from 35");
         if (child.status == NOTHING_FAILED)
             break;
     }
     assert_true(failing_allocation > 10);
-    
 }
 
 TEST(one_allocation_fails)
@@ -116,7 +118,8 @@ static void find_libdw(void)
 int main(void)
 {
     find_libdw();
-    const struct CMUnitTest tests[] = {cmocka_unit_test(one_allocation_fails), cmocka_unit_test(memory_runs_out),
-        cmocka_unit_test(the_address_space_is_nearly_full)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(one_allocation_fails),
+                                       cmocka_unit_test(memory_runs_out),
+                                       cmocka_unit_test(the_address_space_is_nearly_full)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -63,16 +63,18 @@ TEST(the_call_is_quoted_as_written)
 {
     CUCHECK_TRY(runtime_call((int[]){1, 2}[0], SIZE));
     assert_contains(captured.text, "from runtime_call((int[]){1, 2}[0], SIZE)\n");
-    assert_string_equal(cucheck_report_text(cucheck_last_report(), CUCHECK_TEXT_FUNCTION), __func__);
-    assert_int_equal(cucheck_report_number(cucheck_last_report(), CUCHECK_NUMBER_RUNTIME_VERSION), CUDART_VERSION);
+    assert_string_equal(cucheck_report_text(cucheck_last_report(), CUCHECK_TEXT_FUNCTION),
+                        __func__);
+    assert_int_equal(cucheck_report_number(cucheck_last_report(), CUCHECK_NUMBER_RUNTIME_VERSION),
+                     CUDART_VERSION);
 }
 
-#define assert_table(type, code, wanted)                                                          \
-    do {                                                                                          \
-        const type value = (type)(code);                                                          \
-        CUCHECK_TRY(value);                                                                       \
-        assert_int_equal(captured.library, wanted);                                               \
-        assert_ptr_equal(CUCHECK_STRING(value), cucheck_string(wanted, code));                    \
+#define assert_table(type, code, wanted)                                       \
+    do {                                                                       \
+        const type value = (type)(code);                                       \
+        CUCHECK_TRY(value);                                                    \
+        assert_int_equal(captured.library, wanted);                            \
+        assert_ptr_equal(CUCHECK_STRING(value), cucheck_string(wanted, code)); \
     } while (0)
 
 TEST(the_type_picks_the_table)
@@ -167,13 +169,16 @@ TEST(own_macros_get_site_message_and_sink)
     int count = 0;
     const cucheck_site site = CUCHECK_SITE("solve()", "mine.c", 12, "step");
     errno = EDOM;
-    assert_int_equal(cucheck_check(&site, CUCHECK_LIB_CUFFT, 8, 0, &(cucheck_sink){count_report, &count}, "n=%d", 3), 8);
+    assert_int_equal(cucheck_check(&site, CUCHECK_LIB_CUFFT, 8, 0,
+                                   &(cucheck_sink){count_report, &count}, "n=%d", 3),
+                     8);
     assert_int_equal(errno, EDOM);
     assert_int_equal(count, 1);
     assert_int_equal(captured.count, 0);
     assert_string_equal(cucheck_report_text(cucheck_last_report(), CUCHECK_TEXT_MESSAGE), "n=3");
     cucheck_check(&site, CUCHECK_LIB_CUFFT, 8, 0, NULL, NULL);
-    assert_contains(captured.text, "mine.c:12: error: cuFFT: CUFFT_INVALID_SIZE (8) from solve()\n");
+    assert_contains(captured.text,
+                    "mine.c:12: error: cuFFT: CUFFT_INVALID_SIZE (8) from solve()\n");
     cucheck_check(NULL, (cucheck_library)200, 8, 0, NULL, NULL);
     assert_contains(captured.text, "cucheck: error: unknown library: unknown status (8)\n");
 }
@@ -229,8 +234,9 @@ TEST(misuse_is_reported_once_at_the_callers_line)
     assert_contains(captured.text, "has not been recorded");
     assert_int_equal(cucheck_timer_start(NULL, NULL), CUCHECK_ERROR_MISUSE);
     cucheck_measure_result result;
-    assert_int_equal(cucheck_measure(free, NULL, NULL, &(cucheck_measure_options){.budget_ms = -1}, &result),
-                     CUCHECK_ERROR_MISUSE);
+    assert_int_equal(
+        cucheck_measure(free, NULL, NULL, &(cucheck_measure_options){.budget_ms = -1}, &result),
+        CUCHECK_ERROR_MISUSE);
 }
 
 int main(void)

@@ -10,7 +10,8 @@
 
 TEST(command_lines)
 {
-    const char *argv[] = {"program", "-n=5", "--Size=2.5", "-numdevices=8", "-k7", "--name=a=b", "-n=6", "quiet"};
+    const char *argv[] = {"program", "-n=5",       "--Size=2.5", "-numdevices=8",
+                          "-k7",     "--name=a=b", "-n=6",       "quiet"};
     char *text = NULL;
     int number = -1;
     assert_true(checkCmdLineFlag(8, argv, "size") && checkCmdLineFlag(8, argv, "quiet"));
@@ -59,8 +60,10 @@ TEST(comparisons)
     const float broken[] = {1, 2, 3, NAN};
     assert_true(cutComparef(expected, expected, 4) && !cutComparef(expected, near, 4));
     assert_true(cutComparefe(expected, near, 4, 0.2F) && !cutComparefe(expected, broken, 4, 1e9F));
-    assert_true(cutComparefet(expected, near, 4, 0, 0.3F) && !cutComparefet(expected, near, 4, 0, 0.2F));
-    assert_true(cutCompareL2fe(expected, near, 4, 0.02F) && !cutCompareL2fe(expected, near, 4, 0.01F));
+    assert_true(cutComparefet(expected, near, 4, 0, 0.3F) &&
+                !cutComparefet(expected, near, 4, 0, 0.2F));
+    assert_true(cutCompareL2fe(expected, near, 4, 0.02F) &&
+                !cutCompareL2fe(expected, near, 4, 0.01F));
 }
 
 TEST(tables)
@@ -73,8 +76,9 @@ TEST(tables)
 
 TEST(data_files_are_found_from_a_build_folder)
 {
-    static const char *const folders[] = {"Samples", "Samples/0_Intro", "Samples/0_Intro/demo",
-                                          "Samples/0_Intro/demo/data", "build", "build/deep"};
+    static const char *const folders[] = {
+        "Samples", "Samples/0_Intro", "Samples/0_Intro/demo", "Samples/0_Intro/demo/data",
+        "build",   "build/deep"};
     for (size_t i = 0; i < 6; i++)
         mkdir(scratch_path(folders[i]), 0700);
     fclose(fopen(scratch_path("Samples/0_Intro/demo/data/in[1].pgm"), "w"));
@@ -88,8 +92,11 @@ TEST(data_files_are_found_from_a_build_folder)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(command_lines), cmocka_unit_test(stopwatches_add_up), cmocka_unit_test(comparisons),
-        cmocka_unit_test(tables), cmocka_unit_test(data_files_are_found_from_a_build_folder),
+        cmocka_unit_test(command_lines),
+        cmocka_unit_test(stopwatches_add_up),
+        cmocka_unit_test(comparisons),
+        cmocka_unit_test(tables),
+        cmocka_unit_test(data_files_are_found_from_a_build_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,7 +22,8 @@ TEST(a_call_runs_once_under_ndebug)
     const cublasStatus_t status = CUCHECK_TRY(give<cublasStatus_t, 7>(calls));
     assert_int_equal(status, 7);
     assert_int_equal(calls, 2);
-    assert_contains(captured.text, "cuBLAS: CUBLAS_STATUS_INVALID_VALUE (7) from give<cublasStatus_t, 7>(calls)");
+    assert_contains(captured.text,
+                    "cuBLAS: CUBLAS_STATUS_INVALID_VALUE (7) from give<cublasStatus_t, 7>(calls)");
 }
 
 TEST(the_type_picks_the_table)
@@ -118,9 +119,12 @@ TEST(drop_in_check_uses_a_programs_own_names)
 int main()
 {
     const CMUnitTest tests[] = {
-        CAPTURING(a_call_runs_once_under_ndebug), CAPTURING(the_type_picks_the_table),
-        CAPTURING(throw_reports_then_throws),     CAPTURING(a_sink_may_throw),
-        CAPTURING(frames_are_demangled),          CAPTURING(drop_in_check_uses_a_programs_own_names),
+        CAPTURING(a_call_runs_once_under_ndebug),
+        CAPTURING(the_type_picks_the_table),
+        CAPTURING(throw_reports_then_throws),
+        CAPTURING(a_sink_may_throw),
+        CAPTURING(frames_are_demangled),
+        CAPTURING(drop_in_check_uses_a_programs_own_names),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

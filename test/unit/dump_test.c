@@ -37,17 +37,21 @@ TEST(inlined_functions_in_a_module_of_several_kernels)
 {
     static const char *const builds[] = {"inlined", "debug_build"};
     for (size_t i = 0; i < 2; i++) {
-        assert_contains(report_of(builds[i]), "fault_kernels.cu:8: error: CUDA runtime: cudaErrorIllegalAddress (700) "
-                                              "in kernel void nested<int>(int*, long)\n");
-        assert_contains(captured.text, "void put<int>(int*, int) (/src/test/gpu/fault_kernels.cu:8, inlined)\n"
-                                       "           void put_at<int>(int*, long) (/src/test/gpu/fault_kernels.cu:14, inlined)\n"
-                                       "           void nested<int>(int*, long) (/src/test/gpu/fault_kernels.cu:27)\n");
+        assert_contains(report_of(builds[i]),
+                        "fault_kernels.cu:8: error: CUDA runtime: cudaErrorIllegalAddress (700) "
+                        "in kernel void nested<int>(int*, long)\n");
+        assert_contains(
+            captured.text,
+            "void put<int>(int*, int) (/src/test/gpu/fault_kernels.cu:8, inlined)\n"
+            "           void put_at<int>(int*, long) (/src/test/gpu/fault_kernels.cu:14, inlined)\n"
+            "           void nested<int>(int*, long) (/src/test/gpu/fault_kernels.cu:27)\n");
     }
 }
 
 TEST(only_an_assert_names_its_thread)
 {
-    assert_contains(report_of("assert"), "gridDim (2,1,1), blockDim (64,1,1), blockIdx (1,0,0), threadIdx (35,0,0)\n");
+    assert_contains(report_of("assert"),
+                    "gridDim (2,1,1), blockDim (64,1,1), blockIdx (1,0,0), threadIdx (35,0,0)\n");
     assert_int_equal(captured.line, 61);
     assert_contains(report_of("trap"), "blockIdx (1,0,0)\n");
     assert_int_equal(captured.line, 68);
@@ -111,7 +115,8 @@ TEST(a_huge_dump_takes_little_memory)
     fseeko(file, (off_t)header.e_shoff, SEEK_SET);
     fwrite(dump + table, 1, dump_size - table, file);
     fflush(file);
-    assert_int_equal(ftruncate(fileno(file), (off_t)(header.e_shoff + first.sh_size * sizeof first)), 0);
+    assert_int_equal(
+        ftruncate(fileno(file), (off_t)(header.e_shoff + first.sh_size * sizeof first)), 0);
     fclose(file);
 
     getrusage(RUSAGE_SELF, &before);

@@ -32,7 +32,8 @@ TEST(a_driver_older_than_the_runtime)
     cucheck_site site = CUCHECK_SITE("cudaFree(0)", "main.c", 1, "main");
     site.build_ = 13000;
     cucheck_check(&site, CUCHECK_LIB_CUDA, 35, 0, NULL, NULL);
-    assert_contains(captured.causes, "supports CUDA 12.4 at the newest, and this program was built with CUDA 13.0");
+    assert_contains(captured.causes,
+                    "supports CUDA 12.4 at the newest, and this program was built with CUDA 13.0");
 }
 
 static cucheck_status lap(cucheck_timer *timer)

@@ -8,8 +8,9 @@ static char formatted[FORMATTED_SIZE];
 
 static const char *last_as(cucheck_format format)
 {
-    assert_in_range(cucheck_format_report(cucheck_last_report(), format, formatted, sizeof formatted), 1,
-                    sizeof formatted - 1);
+    assert_in_range(
+        cucheck_format_report(cucheck_last_report(), format, formatted, sizeof formatted), 1,
+        sizeof formatted - 1);
     return formatted;
 }
 
@@ -22,13 +23,15 @@ TEST(a_report_says_who_and_when)
     assert_string_equal(cucheck_report_text(report, CUCHECK_TEXT_HOST), host);
     assert_int_equal(cucheck_report_number(report, CUCHECK_NUMBER_PID), getpid());
     assert_int_equal(cucheck_report_number(report, CUCHECK_NUMBER_THREAD), gettid());
-    assert_in_range(cucheck_report_number(report, CUCHECK_NUMBER_TIME_US) / 1000000, time(NULL) - 60, time(NULL) + 1);
+    assert_in_range(cucheck_report_number(report, CUCHECK_NUMBER_TIME_US) / 1000000,
+                    time(NULL) - 60, time(NULL) + 1);
     assert_int_equal(cucheck_report_number(report, CUCHECK_NUMBER_FREE_BYTES), -1);
     assert_int_equal(cucheck_report_number(report, (cucheck_number_field)999), -1);
     assert_string_equal(cucheck_report_text(NULL, CUCHECK_TEXT_CALL), "");
     assert_null(cucheck_report_frame(NULL, 0));
     fail_at(6, 0);
-    assert_contains(captured.text, "earlier: this process's first failure was CUFFT_INVALID_PLAN (1) at site.c:5");
+    assert_contains(captured.text,
+                    "earlier: this process's first failure was CUFFT_INVALID_PLAN (1) at site.c:5");
 }
 
 static volatile int failing = 1;
@@ -92,7 +95,8 @@ TEST(formatting_works_like_snprintf)
         assert_int_equal(cucheck_format_report(cucheck_last_report(), format, NULL, 0), length);
         for (size_t size = 1; size < length + 2; size += 7) {
             char *const buffer = malloc(size);
-            assert_int_equal(cucheck_format_report(cucheck_last_report(), format, buffer, size), length);
+            assert_int_equal(cucheck_format_report(cucheck_last_report(), format, buffer, size),
+                             length);
             assert_int_equal(strlen(buffer), size - 1 < length ? size - 1 : length);
             assert_memory_equal(buffer, formatted, strlen(buffer));
             free(buffer);
@@ -109,8 +113,10 @@ static void fail_with_text(const char *text)
 TEST(text_stays_text)
 {
     fail_with_text("a\"b\\c\n\033[31m%s\xff\xc2\x9b\xc3\xa9");
-    assert_contains(last_as(CUCHECK_FORMAT_TEXT), "from a\"b\\c\\n\\x1b[31m%s\\xff\\u009b\xc3\xa9\n");
-    assert_contains(last_as(CUCHECK_FORMAT_JSON), "\"call\":\"a\\\"b\\\\c\\n\\u001b[31m%s\\ufffd\\u009b\xc3\xa9\"");
+    assert_contains(last_as(CUCHECK_FORMAT_TEXT),
+                    "from a\"b\\c\\n\\x1b[31m%s\\xff\\u009b\xc3\xa9\n");
+    assert_contains(last_as(CUCHECK_FORMAT_JSON),
+                    "\"call\":\"a\\\"b\\\\c\\n\\u001b[31m%s\\ufffd\\u009b\xc3\xa9\"");
 
     uint64_t seed = 7;
     for (int round = 0; round < 200; round++) {
@@ -144,7 +150,8 @@ TEST(a_measurement_prints_with_its_caveats)
     fclose(file);
     const char *const text = read_text(scratch_path("printed"));
     assert_contains(text, "copy: 12.50 us (");
-    assert_contains(text, "3 samples), 2.0 GB/s; not gated, so the launch is included; did not settle\n");
+    assert_contains(text,
+                    "3 samples), 2.0 GB/s; not gated, so the launch is included; did not settle\n");
 }
 
 int main(void)

@@ -10,9 +10,13 @@ static struct machine machine;
 static int make_healthy(void **state)
 {
     (void)state;
-    machine = (struct machine){.driver_loads = true, .driver_version = 13000,
-                               .driver_path = "/usr/lib/libcuda.so.580.95.05", .module_loaded = true,
-                               .module_release = "580.95.05", .uvm_loaded = true, .gpu_count = 2};
+    machine = (struct machine){.driver_loads = true,
+                               .driver_version = 13000,
+                               .driver_path = "/usr/lib/libcuda.so.580.95.05",
+                               .module_loaded = true,
+                               .module_release = "580.95.05",
+                               .uvm_loaded = true,
+                               .gpu_count = 2};
     return 0;
 }
 
@@ -20,7 +24,9 @@ static const char *why(int status)
 {
     static char text[2048];
     struct finding finding;
-    return explain_start(&machine, status, 13000, &finding) ? FORMAT(text, "%s => %s", finding.text, finding.fix) : "";
+    return explain_start(&machine, status, 13000, &finding)
+               ? FORMAT(text, "%s => %s", finding.text, finding.fix)
+               : "";
 }
 
 TEST(a_healthy_machine_explains_nothing)
@@ -32,9 +38,11 @@ TEST(a_healthy_machine_explains_nothing)
 TEST(three_causes_of_35)
 {
     machine.driver_version = 12020;
-    assert_contains(why(35), "supports CUDA 12.2 at the newest, and this program was built with CUDA 13.0");
+    assert_contains(why(35),
+                    "supports CUDA 12.2 at the newest, and this program was built with CUDA 13.0");
     machine.driver_loads = false;
-    assert_contains(why(35), "module 580.95.05 is loaded, but the driver's library does not load (");
+    assert_contains(why(35),
+                    "module 580.95.05 is loaded, but the driver's library does not load (");
     machine.in_container = true;
     assert_contains(why(35), "does not load in this container");
     assert_contains(why(35), "--gpus all");
@@ -83,7 +91,8 @@ TEST(wsl)
 TEST(versions_that_differ)
 {
     FORMAT(machine.module_release, "570.86.10");
-    assert_contains(why(803), "version 580.95.05 (/usr/lib/libcuda.so.580.95.05), but the kernel module is 570.86.10 => reboot");
+    assert_contains(why(803), "version 580.95.05 (/usr/lib/libcuda.so.580.95.05), but the kernel "
+                              "module is 570.86.10 => reboot");
     assert_contains(why(804), "=> take this forward-compatibility library");
     assert_string_equal(why(100), "");
 }
@@ -91,7 +100,9 @@ TEST(versions_that_differ)
 TEST(fabric_manager)
 {
     machine.nvswitch_count = 4;
-    assert_contains(why(802), "4 NVSwitch devices, and their fabric is not ready => Fabric Manager is probably");
+    assert_contains(
+        why(802),
+        "4 NVSwitch devices, and their fabric is not ready => Fabric Manager is probably");
 }
 
 TEST(device_files)
@@ -102,7 +113,9 @@ TEST(device_files)
     assert_contains(why(999), "nvidia_uvm kernel module is not loaded");
     machine.control_error = EPERM;
     machine.in_container = true;
-    assert_contains(why(100), "/dev/nvidiactl cannot be opened: Operation not permitted => the container may have lost");
+    assert_contains(
+        why(100),
+        "/dev/nvidiactl cannot be opened: Operation not permitted => the container may have lost");
 }
 
 TEST(the_process_itself)

@@ -80,7 +80,7 @@ TEST(threads_fold_into_exact_counts)
 static void *fail_until_told(void *thread)
 {
     for (int line = 1000 + index_of(thread); !finished; line += 2)
-        fail_at(line, 0);
+        delivered += fail_at(line, 0);
     return NULL;
 }
 
@@ -88,6 +88,9 @@ static void fork_while_reporting(void)
 {
     fail_at(1, 0);
     start_threads(2, fail_until_told);
+    /* Past their first allocations: a sanitizer's own malloc does not survive a fork. */
+    while (delivered < 50)
+        usleep(100);
     for (int i = 0; i < 20; i++) {
         const pid_t pid = fork();
         if (pid == 0) {

@@ -4,15 +4,18 @@
 #include <malloc.h>
 #include <pty.h>
 
-static const char headline[] = "site.c:5: error: cuFFT: CUFFT_INVALID_PLAN (1) from cufftDestroy(plan)\n";
+static const char headline[] =
+    "site.c:5: error: cuFFT: CUFFT_INVALID_PLAN (1) from cufftDestroy(plan)\n";
 
-/* In place of the system's, under both of the names that the library may have been built to call. */
+/* In place of the system's, under both of the names that the library may have been built to call.
+ */
 void syslog_stand_in(int priority, const char *format, const char *line) __asm__("syslog");
 void syslog_stand_in(int priority, const char *format, const char *line)
 {
     printf("syslog %d %s: %s\n", priority, format, line);
 }
-void checked_stand_in(int priority, int flag, const char *format, const char *line) __asm__("__syslog_chk");
+void checked_stand_in(int priority, int flag, const char *format,
+                      const char *line) __asm__("__syslog_chk");
 void checked_stand_in(int priority, int flag, const char *format, const char *line)
 {
     (void)flag;
@@ -77,8 +80,10 @@ TEST(settings_as_people_type_them)
 
 TEST(a_wrong_value_gets_one_warning)
 {
-    const struct child child = RUN(fail_twice, "CUCHECK_FORMAT=xml", "CUCHECK_FOLD=\033", "CUCHECK_LOG=%q.log");
-    assert_int_equal(occurrences(child.errors, "ignoring CUCHECK_FORMAT=\"xml\": use text or json"), 1);
+    const struct child child =
+        RUN(fail_twice, "CUCHECK_FORMAT=xml", "CUCHECK_FOLD=\033", "CUCHECK_LOG=%q.log");
+    assert_int_equal(occurrences(child.errors, "ignoring CUCHECK_FORMAT=\"xml\": use text or json"),
+                     1);
     assert_int_equal(occurrences(child.errors, "ignoring CUCHECK_FOLD=\"\\x1b\""), 1);
     assert_int_equal(occurrences(child.errors, "must be followed by h, p, r or %"), 1);
     assert_int_equal(occurrences(child.errors, ": error: "), 2);
@@ -94,7 +99,8 @@ static void fail_and_name_the_log(void)
 
 TEST(a_file_is_named_for_its_process)
 {
-    const struct child child = RUN(fail_and_name_the_log, "CUCHECK_LOG=%h-%p-%r%%.log", "PMI_RANK=3");
+    const struct child child =
+        RUN(fail_and_name_the_log, "CUCHECK_LOG=%h-%p-%r%%.log", "PMI_RANK=3");
     assert_int_equal(occurrences(read_text(scratch_path(child.errors)), ": error: "), 2);
 }
 
@@ -146,8 +152,11 @@ static void fail_on_a_terminal(void)
 
 TEST(colour_only_on_a_terminal)
 {
-    assert_contains(RUN(fail_on_a_terminal, "TERM=xterm", "CUCHECK_BACKTRACE=0").errors, "\033[1;31merror:");
-    assert_contains(RUN(fail_on_a_terminal, "TERM=xterm", "CUCHECK_BACKTRACE=0", "NO_COLOR=1").errors, "site.c:5: error:");
+    assert_contains(RUN(fail_on_a_terminal, "TERM=xterm", "CUCHECK_BACKTRACE=0").errors,
+                    "\033[1;31merror:");
+    assert_contains(
+        RUN(fail_on_a_terminal, "TERM=xterm", "CUCHECK_BACKTRACE=0", "NO_COLOR=1").errors,
+        "site.c:5: error:");
     assert_lacks(RUN(fail_once, "TERM=xterm").errors, "\033");
 }
 
@@ -190,7 +199,8 @@ static void fail_at_many_sites(void)
 
 TEST(sites_past_the_fold_table_are_still_reported)
 {
-    assert_int_equal(occurrences(RUN(fail_at_many_sites, "CUCHECK_BACKTRACE=0").errors, ": error: "), 1500);
+    assert_int_equal(
+        occurrences(RUN(fail_at_many_sites, "CUCHECK_BACKTRACE=0").errors, ": error: "), 1500);
 }
 
 static void use_an_own_log(void)
@@ -240,8 +250,10 @@ static void fail_in_many_processes(void)
     int whole = 0;
     while (fgets(line, sizeof line, input)) {
         const char *const call = strstr(line, "\"call\":\"");
-        const char own[] = {call ? call[strlen("\"call\":\"")] : '?', call ? call[strlen("\"call\":\"")] : '?', 0};
-        whole += line[0] == '{' && occurrences(line, "{\"version\"") == 1 && occurrences(line, own) >= 4 * 1998;
+        const char own[] = {call ? call[strlen("\"call\":\"")] : '?',
+                            call ? call[strlen("\"call\":\"")] : '?', 0};
+        whole += line[0] == '{' && occurrences(line, "{\"version\"") == 1 &&
+                 occurrences(line, own) >= 4 * 1998;
     }
     fclose(input);
     printf("%d whole", whole);
@@ -249,7 +261,9 @@ static void fail_in_many_processes(void)
 
 TEST(processes_do_not_interleave_in_a_pipe)
 {
-    assert_string_equal(RUN(fail_in_many_processes, "CUCHECK_FORMAT=json", "CUCHECK_BACKTRACE=0").errors, "160 whole");
+    assert_string_equal(
+        RUN(fail_in_many_processes, "CUCHECK_FORMAT=json", "CUCHECK_BACKTRACE=0").errors,
+        "160 whole");
 }
 
 int main(void)

@@ -6,7 +6,8 @@ TEST(quantiles_interpolate)
 {
     double samples[] = {4, 1, 3, 2};
     sort_samples(samples, 4);
-    assert_true(quantile(samples, 4, 0) == 1 && quantile(samples, 4, 0.5) == 2.5 && quantile(samples, 4, 1) == 4);
+    assert_true(quantile(samples, 4, 0) == 1 && quantile(samples, 4, 0.5) == 2.5 &&
+                quantile(samples, 4, 1) == 4);
     assert_true(quantile(samples, 1, 0.9) == 1 && median_uncertainty(samples, 1) == 0);
 }
 

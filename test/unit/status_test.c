@@ -20,10 +20,12 @@ TEST(every_installed_status_is_known_by_its_number)
     assert_in_range(INSTALLED_COUNT, 250, 1000);
     for (size_t i = 0; i < INSTALLED_COUNT; i++) {
         int code = -1;
-        if (cucheck_find_status(installed[i].name, &code) != installed[i].library || code != installed[i].code)
+        if (cucheck_find_status(installed[i].name, &code) != installed[i].library ||
+            code != installed[i].code)
             fail_msg("%s (%d) is missing or misnumbered", installed[i].name, installed[i].code);
         /* For an alias, the name is the one that it stands for. */
-        assert_int_equal(cucheck_find_status(cucheck_name(installed[i].library, code), &code), installed[i].library);
+        assert_int_equal(cucheck_find_status(cucheck_name(installed[i].library, code), &code),
+                         installed[i].library);
         assert_int_equal(code, installed[i].code);
     }
     fprintf(stderr, "# %zu enumerators\n", INSTALLED_COUNT);
@@ -84,7 +86,8 @@ static void *translate_at_random(void *seed_pointer)
         char number[16];
         snprintf(number, sizeof number, "(%d)", code);
         if (!strstr(cucheck_string(library, code), number) || !*cucheck_name(library, code) ||
-            !*cucheck_description(library, code) || !*cucheck_hint(library, code) || !*cucheck_library_name(library))
+            !*cucheck_description(library, code) || !*cucheck_hint(library, code) ||
+            !*cucheck_library_name(library))
             return NULL;
     }
     return seed;
@@ -106,8 +109,9 @@ TEST(any_input_on_any_thread_gets_its_own_answer)
 TEST(a_registered_table)
 {
     char name[] = "SOLVER_DIVERGED";
-    const cucheck_status_row rows[] = {{7, CUCHECK_CLASS_EXECUTION, name, "it grew", "take smaller steps"},
-                                       {-2, CUCHECK_CLASS_NOT_A_FAILURE, "SOLVER_BUSY", NULL, NULL}};
+    const cucheck_status_row rows[] = {
+        {7, CUCHECK_CLASS_EXECUTION, name, "it grew", "take smaller steps"},
+        {-2, CUCHECK_CLASS_NOT_A_FAILURE, "SOLVER_BUSY", NULL, NULL}};
     const cucheck_library solver = cucheck_register_library("solver", rows, 2);
     name[0] = 'X';
     assert_string_equal(cucheck_string(solver, 7), "SOLVER_DIVERGED (7): it grew");
@@ -118,7 +122,8 @@ TEST(a_registered_table)
     assert_contains(captured.text, "solver: SOLVER_DIVERGED (7)");
     assert_contains(captured.hints, "smaller steps");
 
-    assert_int_equal(cucheck_register_library("bad", &(cucheck_status_row){.code = 1}, 1), CUCHECK_LIB_INVALID);
+    assert_int_equal(cucheck_register_library("bad", &(cucheck_status_row){.code = 1}, 1),
+                     CUCHECK_LIB_INVALID);
     assert_contains(captured.text, "row 0 of \"bad\" has no name");
     int registered = 1;
     while (cucheck_register_library("more", rows, 2) != CUCHECK_LIB_INVALID)

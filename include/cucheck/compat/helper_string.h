@@ -77,7 +77,8 @@ static __inline__ bool getCmdLineArgumentString(int argc, const char **argv, con
 #ifdef __cplusplus
 extern "C++" {
 template <class CucheckNumber>
-inline bool getCmdLineArgumentValue(int argc, const char **argv, const char *name, CucheckNumber *number)
+inline bool getCmdLineArgumentValue(int argc, const char **argv, const char *name,
+                                    CucheckNumber *number)
 {
     const char *const text = cucheck_compat_argument_(argc, argv, name, 1);
     if (text && *text)
