@@ -66,9 +66,9 @@ static bool run_child(void (*function)(void), const char *const argv[], int seco
         dup2(ends[1], STDERR_FILENO);
         if (function)
             function();
-        else if (execvp(argv[0], (char *const *)argv) != 0)
+        if (argv && execvp(argv[0], (char *const *)argv) != 0)
             fprintf(stderr, "%s: %s\n", argv[0], strerror(errno));
-        _exit(function ? 0 : 127);
+        _exit(argv ? 127 : 0);
     }
     close(ends[1]);
     fcntl(ends[0], F_SETFL, O_NONBLOCK);

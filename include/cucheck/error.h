@@ -53,8 +53,8 @@ __attribute__((__cold__, __noinline__)) inline void throw_last(cucheck_library c
         throw error(cucheck_from, cucheck_code, cucheck_string(cucheck_from, cucheck_code));
     std::string cucheck_text(
         cucheck_format_report(cucheck_last, CUCHECK_FORMAT_LINE, nullptr, 0) + 1, '\0');
-    cucheck_text.resize(cucheck_format_report(cucheck_last, CUCHECK_FORMAT_LINE, &cucheck_text[0],
-                                              cucheck_text.size()));
+    cucheck_text.resize(cucheck_format_report(cucheck_last, CUCHECK_FORMAT_LINE,
+                                              &cucheck_text.front(), cucheck_text.size()));
     throw error(cucheck_report_library(cucheck_last), cucheck_report_code(cucheck_last),
                 cucheck_text);
 }

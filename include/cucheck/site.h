@@ -45,11 +45,13 @@ typedef struct cucheck_site {
 /* How the caller was compiled, read where a macro expands. */
 #define CUCHECK_BUILD_VERSION_MASK_ 0xffffU
 #define CUCHECK_BUILD_PER_THREAD_ 0x10000U
+// NOLINTBEGIN(bugprone-reserved-identifier): the double underscores are the guards'
 #define CUCHECK_CUDART_IS_ CUCHECK_CAST_(unsigned, CUDART_VERSION)
 #define CUCHECK_CUDART__CUDA_RUNTIME_API_H___IS_ 0U
 #define CUCHECK_PTDS_IS_ CUCHECK_BUILD_PER_THREAD_
 #define CUCHECK_PTDS__CUDART_API_PER_THREAD_DEFAULT_STREAM_IS_ 0U
 #define CUCHECK_PTDS__CUDA_API_PER_THREAD_DEFAULT_STREAM_IS_ 0U
+// NOLINTEND(bugprone-reserved-identifier)
 #define CUCHECK_RUNTIME_VERSION_ CUCHECK_BY_GUARD_(CUCHECK_CUDART, __CUDA_RUNTIME_API_H__)
 #define CUCHECK_BUILD_                                                         \
     (CUCHECK_RUNTIME_VERSION_ |                                                \

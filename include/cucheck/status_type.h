@@ -12,11 +12,11 @@
 #ifdef __cplusplus
 
 /* In C++ an enum is known by an enumerator that only it has. */
-#define CUCHECK_KNOWN_BY_(enumerator, library)                        \
-    template <class CucheckStatus>                                    \
-    constexpr int library_with(decltype(CucheckStatus::enumerator) *) \
-    {                                                                 \
-        return library;                                               \
+#define CUCHECK_KNOWN_BY_(enumerator, library)                                       \
+    template <class CucheckStatus>                                                   \
+    constexpr int library_with(int, decltype(CucheckStatus::enumerator) * = nullptr) \
+    {                                                                                \
+        return library;                                                              \
     }
 
 extern "C++" {
@@ -42,14 +42,14 @@ CUCHECK_KNOWN_BY_(NVJPEG_STATUS_SUCCESS, CUCHECK_LIB_NVJPEG_)
 CUCHECK_KNOWN_BY_(CUDNN_STATUS_BAD_PARAM_NULL_POINTER, CUCHECK_LIB_CUDNN)
 
 template <class CucheckStatus>
-constexpr int library_with(...)
+constexpr int library_with(long)
 {
     return CUCHECK_LIB_INVALID;
 }
 
 template <class CucheckStatus>
 struct library_of {
-    static constexpr int value = library_with<CucheckStatus>(nullptr);
+    static constexpr int value = library_with<CucheckStatus>(0);
 };
 
 template <class CucheckStatus>
@@ -115,10 +115,11 @@ typedef struct cucheck_absent_ *cucheck_absent_type_;
 enum cucheck_decoy_ { CUCHECK_DECOY_ };
 
 #define CUCHECK_IS_(value, type) __builtin_types_compatible_p(__typeof__(value), type)
-#define CUCHECK_ADD_LIBRARY_(value, library, type) +(CUCHECK_IS_(value, type) * (1 + (library)))
+// NOLINTNEXTLINE(bugprone-macro-parentheses): one term of a sum
+#define CUCHECK_ADD_LIBRARY_(value, library, type) (CUCHECK_IS_(value, type) * (1 + (library))) +
 #define CUCHECK_LIBRARY_OF_(value)                                                              \
     (!CUCHECK_IS_(value, enum cucheck_decoy_) *                                                 \
-         (CUCHECK_IS_(value, cucheck_status) CUCHECK_EACH_TYPE_(CUCHECK_ADD_LIBRARY_, value)) - \
+         (CUCHECK_EACH_TYPE_(CUCHECK_ADD_LIBRARY_, value) CUCHECK_IS_(value, cucheck_status)) - \
      1)
 
 /* A fresh name for each use, so that nested checks shadow nothing. */

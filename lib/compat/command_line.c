@@ -40,10 +40,30 @@ static void add_literal(struct text *pattern, const char *string)
         text_printf(pattern, "%s%c", strchr("*?[\\", *string) ? "\\" : "", *string);
 }
 
+/* In `folder`, an @ stands for the program's name. */
+static char *find_in(int levels_up, const char *folder, const char *name, const char *program)
+{
+    char buffer[PATH_MAX];
+    struct text pattern = text_in(buffer, sizeof buffer);
+    text_printf(&pattern, "%.*s", levels_up ? 3 * levels_up : 2, levels_up ? "../../../../" : "./");
+    for (const char *at = folder; *at; at++) {
+        if (*at == '@')
+            add_literal(&pattern, file_name_of(program));
+        else
+            text_add_bytes(&pattern, at, 1);
+    }
+    add_literal(&pattern, name);
+    glob_t matches;
+    if (pattern.length >= sizeof buffer || glob(buffer, 0, NULL, &matches) != 0)
+        return NULL;
+    char *const found = strdup(matches.gl_pathv[0]);
+    globfree(&matches);
+    return found;
+}
+
 char *cucheck_compat_find_file_(const char *name, const char *program)
 {
-    /* The working directory, then the samples' tree, from a build folder up to four levels deep.
-     * An @ stands for the program's name. */
+    /* The working directory, then the samples' tree, from a build folder up to four levels deep. */
     static const char *const folders[] = {"",
                                           "data/",
                                           "Samples/@/",
@@ -52,28 +72,10 @@ char *cucheck_compat_find_file_(const char *name, const char *program)
                                           "Samples/*/@/data/",
                                           "Common/data/"};
     const size_t local_folders = 2;
-    char *found = NULL;
-    if (name[0] == '/')
-        return access(name, R_OK) == 0 ? strdup(name) : NULL;
-    for (int up = 0; up <= 4 && !found; up++) {
-        for (size_t i = up ? local_folders : 0; i < COUNT_OF(folders) && !found; i++) {
-            char buffer[PATH_MAX];
-            struct text pattern = text_in(buffer, sizeof buffer);
-            text_printf(&pattern, "%.*s", up ? 3 * up : 2, up ? "../../../../" : "./");
-            for (const char *at = folders[i]; *at; at++) {
-                if (*at == '@')
-                    add_literal(&pattern, file_name_of(program ? program : ""));
-                else
-                    text_add_bytes(&pattern, at, 1);
-            }
-            add_literal(&pattern, name);
-            glob_t matches = {0};
-            if (pattern.length < sizeof buffer && glob(buffer, 0, NULL, &matches) == 0) {
-                found = strdup(matches.gl_pathv[0]);
-                globfree(&matches);
-            }
-        }
-    }
+    char *found = name[0] == '/' && access(name, R_OK) == 0 ? strdup(name) : NULL;
+    for (int up = 0; up <= 4; up++)
+        for (size_t i = up ? local_folders : 0; i < COUNT_OF(folders) && !found; i++)
+            found = find_in(up, folders[i], name, program ? program : "");
     if (!found)
         printf("\nerror: sdkFindFilePath: file <%s> not found!\n", name);
     return found;

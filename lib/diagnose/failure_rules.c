@@ -89,8 +89,8 @@ static bool poisoned_context(const struct case_file *file)
         return false;
 
     report->numbers[CUCHECK_NUMBER_CONTEXT_FAULT] = fault;
-    const bool by_this_launch = file->attribution == THIS_CALL && is_launch(file->latest) &&
-                                !file->latest->already_poisoned;
+    const bool by_this_launch = file->attribution == THIS_CALL && file->latest &&
+                                is_launch(file->latest) && !file->latest->already_poisoned;
     if (by_this_launch)
         report_add_cause(report,
                          "the context was healthy before this launch, and faulted during it");

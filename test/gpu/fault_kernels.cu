@@ -46,7 +46,7 @@ __global__ void shared_write(int *values, long index)
     __shared__ volatile int tile[32];
     tile[index >> 16] = 1; // line: shared_write
     __syncthreads();
-    values[0] = tile[1];
+    values[0] = tile[1]; // NOLINT(clang-analyzer-core.uninitialized.Assign): never reached
 }
 
 __global__ void misaligned(int *values, long index)

@@ -53,7 +53,8 @@ test_assert_gives_block_and_thread() {
 
 test_healthy_program_is_left_alone() {
     TMPDIR=$PWD expect 0 cucheck run faults healthy
-    [ ! -s output ] && [ "$(ls)" = output ] || fail "something was left"
+    [ ! -s output ]
+    [ "$(ls)" = output ]
 }
 
 test_reset_straight_after_a_fault() {

@@ -21,14 +21,18 @@
     }                           \
     static void name##_body()
 
+static __device__ unsigned long long gpu_clock_ns()
+{
+    unsigned long long now = 0;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
 static __global__ void spin(unsigned long long ns)
 {
-    unsigned long long start = 0;
-    unsigned long long now = 0;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
-    do
-        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    while (now - start < ns);
+    const unsigned long long start = gpu_clock_ns();
+    while (gpu_clock_ns() - start < ns) {
+    }
 }
 
 inline cudaStream_t new_stream()
@@ -41,7 +45,9 @@ inline cudaStream_t new_stream()
 /* Loading a kernel synchronises, so tests of waiting load theirs first. */
 inline void load_spin()
 {
-    spin<<<1, 1>>>(0);
+    cudaFuncAttributes attributes;
+    assert_int_equal(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void *>(spin)),
+                     cudaSuccess);
     assert_int_equal(cudaDeviceSynchronize(), cudaSuccess);
 }
 

@@ -6,3 +6,8 @@
 void __syncthreads();              // NOLINT(bugprone-reserved-identifier)
 void __trap();                     // NOLINT(bugprone-reserved-identifier)
 long long clock64();
+void configure_launch(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = nullptr);
+template <class Symbol>
+cudaError_t cudaMemcpyToSymbol(const Symbol &symbol, const void *from, size_t size);
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel *kernel, cudaFuncAttribute attribute, int value);

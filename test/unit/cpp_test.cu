@@ -100,7 +100,7 @@ TEST(frames_are_demangled)
 
 enum own_status { OWN_FINE, OWN_BROKEN };
 
-static const char *_cudaGetErrorEnum(own_status) // NOLINT(bugprone-reserved-identifier): theirs
+static const char *_cudaGetErrorEnum(own_status)
 {
     return "OWN_BROKEN";
 }

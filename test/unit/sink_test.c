@@ -223,7 +223,7 @@ TEST(a_programs_own_log)
 }
 
 /* Each report is longer than a pipe writes at once. */
-static void fail_at_length(char letter)
+static void fail_at_length(int letter)
 {
     char text[2000] = "";
     memset(text, letter, sizeof text - 1);
@@ -237,7 +237,7 @@ static void fail_in_many_processes(void)
 {
     int ends[2];
     assert_int_equal(pipe(ends), 0);
-    for (char letter = 'W'; letter <= 'Z'; letter++) {
+    for (int letter = 'W'; letter <= 'Z'; letter++) {
         if (fork() == 0) {
             dup2(ends[1], STDERR_FILENO);
             fail_at_length(letter);
@@ -250,8 +250,9 @@ static void fail_in_many_processes(void)
     int whole = 0;
     while (fgets(line, sizeof line, input)) {
         const char *const call = strstr(line, "\"call\":\"");
-        const char own[] = {call ? call[strlen("\"call\":\"")] : '?',
-                            call ? call[strlen("\"call\":\"")] : '?', 0};
+        char own[3] = "??";
+        if (call)
+            memcpy(own, call + strlen("\"call\":\""), 2);
         whole += line[0] == '{' && occurrences(line, "{\"version\"") == 1 &&
                  occurrences(line, own) >= 4 * 1998;
     }
