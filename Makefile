@@ -75,7 +75,7 @@ $(BUILD)/obj/%.o: %.c | prerequisites
 # libsupc++ supplies the demangler, and spares C programs libstdc++.
 $(SHARED): $(LIB_OBJECTS) lib/exports.map
 	$(call say,LINK)
-	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/exports.map \
+	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=lib/exports.map,-Bsymbolic-functions \
 		-o $@ $(LIB_OBJECTS) -lsupc++ $(DEPENDENCIES)
 	$(Q)ln -sf $(@F) $(@D)/$(SONAME) && ln -sf $(SONAME) $(@D)/libcucheck.so
 

@@ -20,13 +20,19 @@ static void leave(const unsigned *outer_depth)
     depth = *outer_depth;
 }
 
+static const cucheck_site *site_of(const struct failure *failure)
+{
+    static const cucheck_site nowhere = {.size = sizeof nowhere};
+    return failure->site ? failure->site : &nowhere;
+}
+
 static void complete(cucheck_report *report, const struct failure *failure)
 {
     if (failure->describe) {
         failure->describe(report, failure->describe_data);
         return;
     }
-    diagnose(report, failure->site, failure->flags);
+    diagnose(report, site_of(failure), failure->flags);
     if (settings()->backtrace)
         stack_capture(&report->unnamed, failure->caller);
     link_to_history(report);
@@ -38,8 +44,9 @@ static void build_and_deliver(cucheck_report *report, const struct failure *fail
     __attribute__((cleanup(delivery_end))) struct delivery delivery;
     delivery_begin(&delivery, failure->sink, outer_depth > 0);
 
-    report_begin(report, failure->library, failure->code, failure->site);
-    report_set_text(report, CUCHECK_TEXT_MESSAGE, failure->message);
+    report_begin(report, failure->library, failure->code, site_of(failure));
+    if (failure->message)
+        report_set_text(report, CUCHECK_TEXT_MESSAGE, failure->message);
     if (failure->legacy_line)
         report->legacy_line = report_keep(report, failure->legacy_line);
 
@@ -48,7 +55,7 @@ static void build_and_deliver(cucheck_report *report, const struct failure *fail
     const bool folded =
         log && !(failure->flags & CUCHECK_FLAG_FATAL) && log_fold(log, report, failure->place);
     if (folded && !(failure->flags & CUCHECK_FLAG_THROW_)) {
-        skip_diagnosis(report, failure->site);
+        skip_diagnosis(report, site_of(failure));
         return;
     }
     delivery_announce(&delivery);
@@ -83,14 +90,9 @@ static void restore_errno(const int *saved)
 void report_failure(const struct failure *failure)
 {
     __attribute__((cleanup(restore_errno), unused)) const int saved_errno = errno;
-    static const cucheck_site nowhere = {.size = sizeof nowhere};
-    struct failure placed = *failure;
-    if (!placed.site)
-        placed.site = &nowhere;
-
     cucheck_report *const report = failure->traced ? NULL : thread_report(is_reporting());
     if (report)
-        finish(report, &placed, true);
+        finish(report, failure, true);
     else
-        finish_on_stack(&placed);
+        finish_on_stack(failure);
 }

@@ -14,10 +14,9 @@ static size_t room_for_string(const cucheck_report *report)
 }
 
 /* Claims the string of `length` bytes that was written, perhaps only in part, at the free space. */
-static const char *claim(cucheck_report *report, size_t length)
+static inline const char *claim(cucheck_report *report, size_t length, size_t room)
 {
     char *const string = report->space + report->used;
-    const size_t room = room_for_string(report);
     if (length >= room) {
         length = room - 1;
         memcpy(string + room - sizeof cut_mark, cut_mark, sizeof cut_mark);
@@ -32,9 +31,10 @@ const char *report_keep(cucheck_report *report, const char *string)
     const size_t room = room_for_string(report);
     if (!string || !*string || room < sizeof cut_mark)
         return "";
+    char *const copy = report->space + report->used;
     const size_t length = strnlen(string, room);
-    memcpy(report->space + report->used, string, length);
-    return claim(report, length);
+    memcpy(copy, string, length);
+    return claim(report, length, room);
 }
 
 const char *report_keep_formatted(cucheck_report *report, const char *format, va_list arguments)
@@ -43,7 +43,7 @@ const char *report_keep_formatted(cucheck_report *report, const char *format, va
     if (room < sizeof cut_mark)
         return "";
     const int length = vsnprintf(report->space + report->used, room, format, arguments);
-    return length < 0 ? report_keep(report, format) : claim(report, (size_t)length);
+    return length < 0 ? report_keep(report, format) : claim(report, (size_t)length, room);
 }
 
 void report_set_text(cucheck_report *report, cucheck_text_field field, const char *string)
@@ -69,7 +69,7 @@ void report_begin(cucheck_report *report, cucheck_library library, int code,
     report_set_text(report, CUCHECK_TEXT_CALL, site->call);
     report_set_text(report, CUCHECK_TEXT_FILE, site->file);
     report_set_text(report, CUCHECK_TEXT_FUNCTION, site->function);
-    report_set_text(report, CUCHECK_TEXT_HOST, identity->host);
+    report->texts[CUCHECK_TEXT_HOST] = identity->host; /* lasts as long as the thread's reports */
     report->numbers[CUCHECK_NUMBER_LINE] = site->line > 0 ? site->line : -1;
     report->numbers[CUCHECK_NUMBER_TIME_US] = wall_clock_us();
     report->numbers[CUCHECK_NUMBER_PID] = identity->pid;

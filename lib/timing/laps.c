@@ -17,14 +17,19 @@ static void add_to_totals(cucheck_laps *totals, double ms)
     totals->count++;
 }
 
-int ring_collect(struct lap_ring *ring, bool wait)
+/* Adds the oldest `count` laps to the totals, up to the first that is unfinished. `finished` is a
+ * lap that is known to be, or NULL: earlier laps of its stream then need no query. */
+static int collect(struct lap_ring *ring, size_t count, bool wait, const struct lap *finished)
 {
-    for (; ring->pending; ring->pending--, ring->oldest++) {
+    for (; count; count--, ring->pending--, ring->oldest++) {
         const struct lap *const lap = lap_at(ring, 0);
+        const bool known = finished && lap->stream == finished->stream &&
+                           lap->stop.context.id == finished->stop.context.id;
         double ms = 0;
-        int status = context_status(&lap->stop.context);
+        int status = known ? 0 : context_status(&lap->stop.context);
         if (status == 0)
-            status = marks_elapsed(&lap->start, &lap->stop, wait, &ms);
+            status = known ? marks_difference(&lap->start, &lap->stop, &ms)
+                           : marks_elapsed(&lap->start, &lap->stop, wait, &ms);
         if (status == 0)
             add_to_totals(&ring->totals, ms);
         else if (status == CU_CONTEXT_DESTROYED)
@@ -33,6 +38,22 @@ int ring_collect(struct lap_ring *ring, bool wait)
             return status;
     }
     return 0;
+}
+
+int ring_finish(struct lap_ring *ring)
+{
+    return collect(ring, ring->pending, true, NULL);
+}
+
+/* A query between records costs as much as a lap, so one query answers for half the ring.
+ * A failure of the context shows in the caller's next step. */
+static void collect_older_half(struct lap_ring *ring)
+{
+    const size_t half = ring->pending / 2;
+    const struct lap *const last = lap_at(ring, half - 1);
+    const bool finished =
+        context_status(&last->stop.context) == 0 && mark_reached(&last->stop, false) == 0;
+    collect(ring, half, false, finished ? last : NULL);
 }
 
 static void grow(struct lap_ring *ring)
@@ -50,13 +71,10 @@ static void grow(struct lap_ring *ring)
 
 struct lap *ring_next(struct lap_ring *ring)
 {
-    /* Collecting only when full spreads the cost of finding an unfinished lap over many. A failure
-     * of the context shows in the caller's next step. */
-    if (ring->pending == ring->capacity) {
-        ring_collect(ring, false);
-        if (2 * ring->pending >= ring->capacity)
-            grow(ring);
-    }
+    if (ring->pending == ring->capacity && ring->capacity >= LAPS_BEFORE_COLLECTING)
+        collect_older_half(ring);
+    if (ring->pending == ring->capacity)
+        grow(ring);
     if (ring->capacity == 0)
         return NULL;
     if (ring->pending == ring->capacity) {
@@ -66,9 +84,9 @@ struct lap *ring_next(struct lap_ring *ring)
     return lap_at(ring, ring->pending);
 }
 
-void ring_push(struct lap_ring *ring)
+void ring_push(struct lap_ring *ring, cu_stream stream)
 {
-    ring->pending++;
+    lap_at(ring, ring->pending++)->stream = stream;
 }
 
 void lap_release(struct lap *lap)

@@ -6,11 +6,12 @@
 
 #include <cucheck/timer.h>
 
-enum { MAX_UNFINISHED_LAPS = 4096 };
+enum { LAPS_BEFORE_COLLECTING = 64, MAX_UNFINISHED_LAPS = 4096 };
 
 struct lap {
     struct mark start;
     struct mark stop;
+    cu_stream stream;
 };
 
 struct lap_ring {
@@ -25,10 +26,10 @@ struct lap_ring {
 struct lap *ring_next(struct lap_ring *ring);
 
 /* Counts that lap as stopped. */
-void ring_push(struct lap_ring *ring);
+void ring_push(struct lap_ring *ring, cu_stream stream);
 
-/* Adds finished laps to the totals. Returns the driver's status for the first that is not. */
-int ring_collect(struct lap_ring *ring, bool wait);
+/* Waits for the pending laps, and adds them to the totals. Returns the driver's status. */
+int ring_finish(struct lap_ring *ring);
 
 void lap_release(struct lap *lap);
 void ring_release(struct lap_ring *ring);

@@ -35,18 +35,21 @@ int mark_reached(const struct mark *mark, bool wait)
     return wait ? driver->event_wait(mark->handle) : driver->event_query(mark->handle);
 }
 
-int marks_elapsed(const struct mark *start, const struct mark *end, bool wait, double *ms)
+int marks_difference(const struct mark *start, const struct mark *end, double *ms)
 {
-    const struct driver *const driver = end->context.driver;
-    SCOPED_RELAXED_CAPTURE(driver);
-    /* Asking for the time too early works as well, but compute-sanitizer counts it as an error. */
-    int status = wait ? driver->event_wait(start->handle) : driver->event_query(end->handle);
-    if (wait && status == 0)
-        status = driver->event_wait(end->handle);
+    SCOPED_RELAXED_CAPTURE(end->context.driver);
     float elapsed = 0;
-    if (status == 0)
-        status = driver->event_elapsed(&elapsed, start->handle, end->handle);
+    const int status = end->context.driver->event_elapsed(&elapsed, start->handle, end->handle);
     if (status == 0)
         *ms = (double)elapsed;
     return status;
+}
+
+int marks_elapsed(const struct mark *start, const struct mark *end, bool wait, double *ms)
+{
+    /* Asking for the time too early works as well, but compute-sanitizer counts it as an error. */
+    int status = wait ? mark_reached(start, true) : 0;
+    if (status == 0)
+        status = mark_reached(end, wait);
+    return status != 0 ? status : marks_difference(start, end, ms);
 }

@@ -19,4 +19,7 @@ void mark_release(struct mark *mark);
 int mark_reached(const struct mark *mark, bool wait);
 int marks_elapsed(const struct mark *start, const struct mark *end, bool wait, double *ms);
 
+/* The same, for marks that have been reached. */
+int marks_difference(const struct mark *start, const struct mark *end, double *ms);
+
 #endif

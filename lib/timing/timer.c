@@ -112,7 +112,7 @@ cucheck_status cucheck_timer_stop_(const cucheck_site *site, cucheck_timer *time
     if (status != CUCHECK_OK)
         timer->latest = NULL;
     else if (!timer->place.capturing)
-        ring_push(&timer->ring);
+        ring_push(&timer->ring, timer->place.stream);
     return status;
 }
 
@@ -150,7 +150,7 @@ cucheck_status cucheck_timer_laps_(const cucheck_site *site, cucheck_timer *time
     const struct own_call *const call = OWN_CALL(site);
     if (!timer || !laps)
         return MISUSE(call, "the %s is NULL", timer ? "place for the result" : "timer");
-    const int status = ring_collect(&timer->ring, true);
+    const int status = ring_finish(&timer->ring);
     copy_sized(laps, size, &timer->ring.totals, sizeof timer->ring.totals);
     return driver_result(call, status, "waiting for the laps");
 }

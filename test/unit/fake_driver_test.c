@@ -49,7 +49,9 @@ TEST(laps_use_bounded_memory_and_never_wait)
     CUCHECK_SCOPED_TIMER(timer, "laps");
     for (int i = 0; i < 10000; i++)
         lap(timer);
-    assert_int_equal(fake.live_events, 2);
+    assert_int_equal(fake.live_events, 2 * 64);
+    cucheck_timer_laps(timer, &laps);
+    fake.waits = 0;
     fake.gpu_is_behind = true;
     for (int i = 0; i < 5000; i++)
         lap(timer);
