@@ -90,8 +90,9 @@ $(INTERNALS): $(LIB_OBJECTS)
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-$(call objects,lib/preload/teardown_hooks.c): COMPILE += -O2 -foptimize-sibling-calls -fno-sanitize=all
-$(GUARD): $(call objects,$(sort $(wildcard lib/preload/*.c))) $(INTERNALS)
+# dlsym's hook must end in a tail call, and runs before any sanitizer has started.
+$(call objects,lib/preload/exit_guard.c lib/dump/teardown.c): COMPILE += -O2 -foptimize-sibling-calls -fno-sanitize=all
+$(GUARD): $(call objects,lib/preload/exit_guard.c) $(INTERNALS)
 	$(call say,LINK)
 	$(Q)$(LINK) -shared -Wl,--exclude-libs,ALL,--as-needed -o $@ $^ -ldl -lpthread
 

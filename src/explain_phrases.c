@@ -28,6 +28,7 @@ static const struct phrase runtime_phrases[] = {
     {100, "no cuda gpus"},
     {101, "invalid device ordinal"},
     {200, "kernel image is invalid"},
+    {300, "kernel image is invalid"},
     {201, "invalid device context"},
     {209, "no kernel image"},
     {214, "uncorrectable ecc"},
@@ -70,22 +71,22 @@ static const struct phrase nccl_phrases[] = {
     {4, "invalid argument"},     {5, "invalid usage"},          {6, "remote process exited"},
 };
 
-static bool find_in(const struct phrase *phrases, size_t count, const char *line, int *code)
+/* The first phrase that fits wins, with any after it that CUDA words the same. */
+static bool visit_first(const struct phrase *phrases, size_t count, cucheck_library library,
+                        const char *line, status_visitor *visit, void *data)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (strcasestr(line, phrases[i].words)) {
-            *code = phrases[i].code;
-            return true;
-        }
-    }
-    return false;
+    size_t first = 0;
+    while (first < count && !strcasestr(line, phrases[first].words))
+        first++;
+    for (size_t i = first; i < count && strcmp(phrases[i].words, phrases[first].words) == 0; i++)
+        visit(library, phrases[i].code, data);
+    return first < count;
 }
 
-bool find_phrase(const char *line, cucheck_library *library, int *code)
+bool find_phrase(const char *line, status_visitor *visit, void *data)
 {
-    *library = CUCHECK_LIB_NCCL;
-    if (strcasestr(line, "nccl") && find_in(nccl_phrases, COUNT_OF(nccl_phrases), line, code))
-        return true;
-    *library = CUCHECK_LIB_CUDA;
-    return find_in(runtime_phrases, COUNT_OF(runtime_phrases), line, code);
+    return (strcasestr(line, "nccl") && visit_first(nccl_phrases, COUNT_OF(nccl_phrases),
+                                                    CUCHECK_LIB_NCCL, line, visit, data)) ||
+           visit_first(runtime_phrases, COUNT_OF(runtime_phrases), CUCHECK_LIB_CUDA, line, visit,
+                       data);
 }

@@ -150,15 +150,10 @@ static bool scan_names(const struct scan *scan)
 
 static bool scan_phrases(const struct scan *scan)
 {
-    cucheck_library library;
-    int code = 0;
     const char *const line = scan->line;
     const bool about_cuda = strcasestr(line, "cuda") || strcasestr(line, "gpu") ||
                             strcasestr(line, "nvidia") || strcasestr(line, "nccl");
-    if (!(scan->query || about_cuda) || !find_phrase(line, &library, &code))
-        return false;
-    scan->visit(library, code, scan->data);
-    return true;
+    return (scan->query || about_cuda) && find_phrase(line, scan->visit, scan->data);
 }
 
 static void scan_numbers(const struct scan *scan)

@@ -13,7 +13,7 @@ typedef void status_visitor(cucheck_library library, int code, void *data);
  * log must say that it is about CUDA. */
 void scan_line(char *line, size_t length, bool query, status_visitor *visit, void *data);
 
-/* The status whose message, as CUDA or NCCL words it, is in `line`; false if none is. */
-bool find_phrase(const char *line, cucheck_library *library, int *code);
+/* Visits the status whose message, as CUDA or NCCL words it, is in `line`; false if none is. */
+bool find_phrase(const char *line, status_visitor *visit, void *data);
 
 #endif

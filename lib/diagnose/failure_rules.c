@@ -113,6 +113,20 @@ static const char *format_bytes(size_t bytes, char buffer[32])
                       : format_into(buffer, 32, "%.1f GiB", mib / 1024);
 }
 
+enum { AMOUNTS_SIZE = 80 };
+
+static const char *record_memory(const struct case_file *file, char amounts[AMOUNTS_SIZE])
+{
+    const struct facts *const facts = file->facts;
+    char free_text[32];
+    char total_text[32];
+    file->report->numbers[CUCHECK_NUMBER_FREE_BYTES] = (long long)facts->free_bytes;
+    file->report->numbers[CUCHECK_NUMBER_TOTAL_BYTES] = (long long)facts->total_bytes;
+    return format_into(amounts, AMOUNTS_SIZE, "%s free of %s",
+                       format_bytes(facts->free_bytes, free_text),
+                       format_bytes(facts->total_bytes, total_text));
+}
+
 static bool is_host_allocation(const char *function)
 {
     return strstr(function, "Host") != NULL;
@@ -141,13 +155,8 @@ static bool out_of_memory(const struct case_file *file)
     if (!facts->has_memory || !(certain || (file->hidden && (nearly_full || logged))))
         return false;
 
-    char free_text[32];
-    char total_text[32];
-    char amounts[80];
-    FORMAT(amounts, "%s free of %s", format_bytes(facts->free_bytes, free_text),
-           format_bytes(facts->total_bytes, total_text));
-    report->numbers[CUCHECK_NUMBER_FREE_BYTES] = (long long)facts->free_bytes;
-    report->numbers[CUCHECK_NUMBER_TOTAL_BYTES] = (long long)facts->total_bytes;
+    char amounts[AMOUNTS_SIZE];
+    record_memory(file, amounts);
     if (!certain)
         report_add_hint(report, "the GPU may be out of memory: it has %s", amounts);
     else if (inside)
@@ -229,6 +238,9 @@ static bool left_by_earlier_call(const struct case_file *file)
     if (logged)
         report_add_hint(report, "it was probably this one, %ld ms earlier in the driver's log: %s",
                         logged->age_ms, retell(logged, sentence));
+    char amounts[AMOUNTS_SIZE];
+    if (report->code == CU_OUT_OF_MEMORY && file->facts->has_memory)
+        report_add_hint(report, "the GPU now has %s", record_memory(file, amounts));
     if (before_launch || logged)
         report_add_hint(report, "check that call too; CUCHECK_TRY reports a failure and goes on");
     return true;

@@ -2,6 +2,7 @@
  * the dump, then steps aside for whatever the program would have done. */
 #include "dump/watch.h"
 
+#include "dump/teardown.h"
 #include "platform/arming.h"
 #include "platform/driver.h"
 #include "platform/output.h"
@@ -127,6 +128,7 @@ cucheck_status cucheck_enable_blame(void)
 
     enabled = true;
     guard_exit();
+    hook_teardown();
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort_early}, &before_early);
     pthread_t thread;
     if (start_quiet_thread(&thread, await_dump, NULL) == 0)

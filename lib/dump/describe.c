@@ -218,5 +218,5 @@ cucheck_status cucheck_report_dump(const char *path, int pid, int rank, const cu
     }
     report_failure(&failure);
     core_close(&dump.core);
-    return readable ? CUCHECK_OK : CUCHECK_ERROR_BAD_DUMP;
+    return readable ? CUCHECK_OK : already_reported(CUCHECK_ERROR_BAD_DUMP);
 }

@@ -58,6 +58,12 @@ int cucheck_check(const cucheck_site *site, cucheck_library library, int code, u
     return code;
 }
 
+cucheck_status already_reported(cucheck_status status)
+{
+    reported_status = status;
+    return status;
+}
+
 static cucheck_status report_own(const struct own_call *call, cucheck_library library, int code,
                                  const char *message)
 {
@@ -66,8 +72,8 @@ static cucheck_status report_own(const struct own_call *call, cucheck_library li
                                      .code = code,
                                      .caller = call->caller,
                                      .message = message});
-    reported_status = library == CUCHECK_LIB_SELF ? (cucheck_status)code : CUCHECK_ERROR_CUDA;
-    return reported_status;
+    return already_reported(library == CUCHECK_LIB_SELF ? (cucheck_status)code
+                                                        : CUCHECK_ERROR_CUDA);
 }
 
 cucheck_status fail_own_call(const struct own_call *call, cucheck_status status, const char *format,

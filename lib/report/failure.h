@@ -45,6 +45,9 @@ cucheck_status fail_own_call(const struct own_call *call, cucheck_status status,
 cucheck_status fail_cuda_call(const struct own_call *call, cucheck_library library, int code,
                               const char *step);
 
+/* Returns `status`, having noted that a check around the call need not report it again. */
+cucheck_status already_reported(cucheck_status status);
+
 /* Runs the fatal handler; `report` may be NULL only when there was no memory to keep it. */
 void run_fatal_handler(const cucheck_report *report, int exit_status);
 

@@ -129,6 +129,7 @@ GPU_TEST(error_left_by_an_unchecked_call)
     assert_int_equal(captured.count, 1);
     assert_contains(captured.text, "from an earlier call, found before spin");
     assert_contains(captured.hints, "cudaMalloc");
+    assert_contains(captured.hints, "GiB free of");
 }
 
 GPU_TEST(another_librarys_check_leaves_the_last_error)

@@ -61,6 +61,9 @@ test_reset_straight_after_a_fault() {
     expect 134 timeout 10 cucheck run --json faults last_store reset
     names last_store 700
     expect 0 cucheck run faults healthy reset
+    CUCHECK_BLAME=1 CUCHECK_FORMAT=json expect 134 timeout 10 faults_linked last_store reset
+    names last_store 700
+    CUCHECK_BLAME=1 expect 0 cucheck run faults_linked healthy reset
 }
 
 test_fault_in_a_child_is_no_success() {

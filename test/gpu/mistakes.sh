@@ -88,6 +88,14 @@ test_timer_as_first_call() {
     done
 }
 
+test_fault_finders_leave_every_kind_of_program_working() {
+    for kind in static shared driver; do
+        CUCHECK_BLAME=1 expect 0 "first_call_$kind"
+        expect 0 cucheck run "first_call_$kind"
+    done
+    CUCHECK_BLAME=1 expect 0 "$BUILD/examples/gpuTimer"
+}
+
 test_named_timer_is_an_nvtx_range() {
     NVTX_INJECTION64_PATH=$BUILD/test/gpu/nvtx_listener.so expect 0 first_call_static
     has 'range "first call" starts'

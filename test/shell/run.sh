@@ -58,15 +58,16 @@ test_says_when_dumps_are_off() {
     has 'cannot trace: the driver has no log'
 }
 
-test_the_preload_disturbs_neither_rtld_next_nor_sanitizers() {
+test_the_hooks_disturb_neither_rtld_next_nor_sanitizers() {
     echo 'int which(void) { return 2; }' >second.c
     printf '#define _GNU_SOURCE\n#include <dlfcn.h>\nint which(void) { return 40 + ((int (*)(void))dlsym(RTLD_NEXT, "which"))(); }' >first.c
     echo 'int which(void); int main(void) { return which(); }' >main.c
     gcc -shared -fPIC second.c -o second.so
-    gcc -shared -fPIC first.c -o first.so -Wl,--no-as-needed ./second.so -ldl
+    gcc -shared -fPIC first.c -o first.so -Wl,-z,now,--no-as-needed ./second.so -ldl
     for flags in -O2 -fsanitize=address; do
         gcc $flags main.c ./first.so
         expect 42 cucheck run ./a.out
+        ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$BUILD/lib/libcucheck.so CUCHECK_BLAME=1 expect 42 ./a.out
     done
 }
 

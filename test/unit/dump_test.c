@@ -80,7 +80,7 @@ TEST(without_lineinfo_there_is_an_offset_and_the_flag)
 
 static void assert_refused(const char *path, const char *reason)
 {
-    assert_int_equal(cucheck_report_dump(path, -1, -1, NULL), CUCHECK_ERROR_BAD_DUMP);
+    assert_int_equal(CUCHECK_TRY(cucheck_report_dump(path, -1, -1, NULL)), CUCHECK_ERROR_BAD_DUMP);
     assert_contains(captured.text, path);
     assert_contains(captured.text, reason);
 }

@@ -1,16 +1,12 @@
-/* Destroying a context while the driver is still noticing a fault (see dump/watch.c) deadlocks the
- * driver. So the calls that destroy one first do what exit does.
- *
- * The runtime is usually linked statically, and gets each driver function from cuGetProcAddress,
- * which it gets from dlsym. So dlsym is the only place to step in. */
+#include "dump/teardown.h"
+
 #include "dump/watch.h"
+#include "platform/imports.h"
 #include "platform/text.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdint.h>
-
-#define EXPORTED __attribute__((visibility("default")))
 
 typedef void *lookup_function(void *handle, const char *name);
 
@@ -32,17 +28,13 @@ static void *driver_function(const char *name)
     return real_dlsym()(driver, name);
 }
 
-/* Exported too, for programs that link the driver directly. */
-#define HOOK(name, type, context)                                               \
-    EXPORTED int name(type argument);                                           \
-    int name(type argument)                                                     \
+#define DEFINE_HOOK(name, type, context)                                        \
+    int hooked_##name(type argument)                                            \
     {                                                                           \
         await_late_fault(context);                                              \
         return (__extension__(int (*)(type)) driver_function(#name))(argument); \
     }
-HOOK(cuDevicePrimaryCtxReset, int, NULL)
-HOOK(cuDevicePrimaryCtxReset_v2, int, NULL)
-HOOK(cuCtxDestroy_v2, cu_context, argument)
+TEARDOWN_FUNCTIONS(DEFINE_HOOK)
 
 typedef int get_function(const char *name, void **function, int version, uint64_t flags,
                          void *result);
@@ -57,12 +49,10 @@ static int get_hooked_function(const char *name, void **function, int version, u
     if (starts_with(name, "cuGetProcAddress") &&
         *function == driver_function("cuGetProcAddress_v2"))
         *function = __extension__(void *) get_hooked_function;
-#define SUBSTITUTE(hook)                                                 \
+#define SUBSTITUTE(hook, type, context)                                  \
     if (starts_with(#hook, name) && *function == driver_function(#hook)) \
-    *function = __extension__(void *)(hook)
-    SUBSTITUTE(cuDevicePrimaryCtxReset);
-    SUBSTITUTE(cuDevicePrimaryCtxReset_v2);
-    SUBSTITUTE(cuCtxDestroy_v2);
+        *function = __extension__(void *) hooked_##hook;
+    TEARDOWN_FUNCTIONS(SUBSTITUTE)
     return 0;
 }
 
@@ -75,10 +65,18 @@ static bool is_entry_point(const char *name)
     return *wanted == *name;
 }
 
-EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
+void *hooked_dlsym(void *handle, const char *name)
 {
     if (is_entry_point(name) && handle != RTLD_NEXT && real_dlsym()(handle, name))
         return __extension__(void *) get_hooked_function;
-    /* The Makefile makes this a tail call. RTLD_NEXT depends on who the caller seems to be. */
+
     return real_dlsym()(handle, name);
+}
+
+void hook_teardown(void)
+{
+#define REDIRECT(name, type, context) redirect_imports(#name, __extension__(void *) hooked_##name);
+    TEARDOWN_FUNCTIONS(REDIRECT)
+    if (real_dlsym())
+        redirect_imports("dlsym", __extension__(void *) hooked_dlsym);
 }
