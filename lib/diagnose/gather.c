@@ -52,8 +52,10 @@ bool is_shutdown(cucheck_library library, int code)
 static void read_log(const struct driver *driver, const cucheck_report *report,
                      struct driver_log *log)
 {
-    char text[8192]; /* the driver keeps the newest lines that fit */
-    size_t size = sizeof text - 1;
+    /* Room for the whole log, and some to spare: given less, the driver writes past the end. */
+    enum { WHOLE_LOG = 25600 };
+    char text[WHOLE_LOG + 512];
+    size_t size = WHOLE_LOG;
     if (driver->log_read(log_cursor.known ? &log_cursor.position : NULL, text, &size, 0) != 0)
         return;
     text[size < sizeof text ? size : sizeof text - 1] = '\0';

@@ -27,6 +27,9 @@ static const struct driver *open_driver(int mode)
     table.member = table.member ? table.member : (int (*)(__VA_ARGS__))(void (*)(void))missing;
     DRIVER_FUNCTIONS(RESOLVE)
 #undef RESOLVE
+    /* Drivers before CUDA 12.8 have only the first version, which is far slower. */
+    if (!dlsym(library, "cuEventElapsedTime_v2"))
+        table.event_elapsed = table.older_event_elapsed;
 
     static struct driver shared;
     library_lock();

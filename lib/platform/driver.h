@@ -94,7 +94,8 @@ enum {
     X(event_record, cuEventRecordWithFlags, cu_event, cu_stream, unsigned) \
     X(event_query, cuEventQuery, cu_event) \
     X(event_wait, cuEventSynchronize, cu_event) \
-    X(event_elapsed, cuEventElapsedTime, float *, cu_event, cu_event) \
+    X(event_elapsed, cuEventElapsedTime_v2, float *, cu_event, cu_event) \
+    X(older_event_elapsed, cuEventElapsedTime, float *, cu_event, cu_event) \
     X(log_position, cuLogsCurrent, unsigned *, unsigned) \
     X(log_read, cuLogsDumpToMemory, unsigned *, char *, size_t *, unsigned) \
     X(log_listen, cuLogsRegisterCallback, cu_log_callback *, void *, void **)

@@ -51,9 +51,10 @@ static void collect_older_half(struct lap_ring *ring)
 {
     const size_t half = ring->pending / 2;
     const struct lap *const last = lap_at(ring, half - 1);
-    const bool finished =
-        context_status(&last->stop.context) == 0 && mark_reached(&last->stop, false) == 0;
-    collect(ring, half, false, finished ? last : NULL);
+    const bool alive = context_status(&last->stop.context) == 0;
+    const bool finished = alive && mark_reached(&last->stop, false) == 0;
+    if (finished || !alive || ring->capacity == MAX_UNFINISHED_LAPS)
+        collect(ring, half, false, finished ? last : NULL);
 }
 
 static void grow(struct lap_ring *ring)

@@ -15,9 +15,7 @@ int mark_record(struct mark *mark, const struct place *place, unsigned flags)
     const int status = mark_prepare(mark, &place->context);
     if (status != 0)
         return status;
-    /* A default stream means the current context's, which may have changed since a timer's start.
-     */
-    SCOPED_CONTEXT(&place->context);
+    SCOPED_PLACE(place);
     return place->context.driver->event_record(mark->handle, place->stream, flags);
 }
 

@@ -1,7 +1,5 @@
 #include "timing/place.h"
 
-enum { PER_THREAD_STREAM = 2 }; /* 0 and 1 are the other default streams */
-
 cucheck_status driver_result(const struct own_call *call, int status, const char *step)
 {
     if (status == 0)
@@ -32,18 +30,13 @@ static cucheck_status start_cuda(const struct own_call *call)
     return driver_result(call, status, step);
 }
 
-static bool is_default(cu_stream stream)
-{
-    return (uintptr_t)stream <= PER_THREAD_STREAM;
-}
-
 static int find_context(cu_stream stream, struct context *context)
 {
     const struct driver *const driver = context->driver = driver_if_loaded();
     if (!driver)
         return CU_NOT_INITIALIZED;
-    const int status = is_default(stream) ? driver->context_current(&context->handle)
-                                          : driver->stream_context(stream, &context->handle);
+    const int status = is_default_stream(stream) ? driver->context_current(&context->handle)
+                                                 : driver->stream_context(stream, &context->handle);
     if (status != 0)
         return status;
     return context->handle ? driver->context_id(context->handle, &context->id) : CU_INVALID_CONTEXT;
@@ -57,7 +50,8 @@ cucheck_status find_place(const struct own_call *call, cu_stream stream, struct 
 
     int status = find_context(stream, &place->context);
     if (status == CU_NOT_INITIALIZED || status == CU_STUB_LIBRARY ||
-        (is_default(stream) && (status == CU_INVALID_CONTEXT || status == CU_CONTEXT_DESTROYED))) {
+        (is_default_stream(stream) &&
+         (status == CU_INVALID_CONTEXT || status == CU_CONTEXT_DESTROYED))) {
         const cucheck_status started = start_cuda(call);
         if (started != CUCHECK_OK)
             return started;
@@ -88,6 +82,8 @@ cucheck_status require_context(const struct own_call *call, const struct context
 const struct driver *enter_context(const struct context *context)
 {
     cu_context current = NULL;
+    if (!context)
+        return NULL;
     context->driver->context_current(&current);
     return current != context->handle && context->driver->context_push(context->handle) == 0
                ? context->driver

@@ -19,6 +19,13 @@ struct place {
     bool capturing;
 };
 
+enum { PER_THREAD_STREAM = 2 }; /* 0 and 1 are the other default streams */
+
+static inline bool is_default_stream(cu_stream stream)
+{
+    return (uintptr_t)stream <= PER_THREAD_STREAM;
+}
+
 /* Starts CUDA, as the caller's runtime would, if this thread has no context yet. */
 cucheck_status find_place(const struct own_call *call, cu_stream stream, struct place *place);
 
@@ -30,6 +37,9 @@ cucheck_status require_context(const struct own_call *call, const struct context
 #define SCOPED_CONTEXT(context)                                                            \
     __attribute__((cleanup(leave_context), unused)) const struct driver *const pushed_on = \
         enter_context(context)
+/* The same, only if the stream needs it: a default stream means the current context's. */
+#define SCOPED_PLACE(place) \
+    SCOPED_CONTEXT(is_default_stream((place)->stream) ? &(place)->context : NULL)
 const struct driver *enter_context(const struct context *context);
 void leave_context(const struct driver *const *pushed_on);
 

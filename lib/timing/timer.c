@@ -87,7 +87,7 @@ static cucheck_status record_stop(const struct own_call *call, cucheck_timer *ti
     const cucheck_status alive = require_context(call, &place->context);
     if (alive != CUCHECK_OK)
         return alive;
-    SCOPED_CONTEXT(&place->context);
+    SCOPED_PLACE(place);
     int capture = 0;
     int status = place->context.driver->stream_capturing(place->stream, &capture);
     if (status == 0 && (capture != 0) != place->capturing)

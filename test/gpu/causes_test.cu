@@ -275,6 +275,15 @@ GPU_TEST(entry_from_inside_an_earlier_library_call)
     assert_lacks(captured.text, "free of");
 }
 
+GPU_TEST(reason_at_the_end_of_a_full_log)
+{
+    for (int i = 0; i < 300; i++)
+        spin<<<1, 2000>>>(0);
+    cudaGetLastError();
+    CUCHECK_TRY(cudaMemset(small_buffer(), 0, 4096));
+    assert_reported(1, causes, "beyond allocation");
+}
+
 GPU_TEST(threads_failing_at_once_get_their_own_reasons)
 {
     std::vector<std::thread> threads;
@@ -286,7 +295,7 @@ GPU_TEST(threads_failing_at_once_get_their_own_reasons)
             CUCHECK_SCOPED_SINK(quiet);
             char own[32];
             snprintf(own, sizeof own, "(%u,1,1)", 2000 + i);
-            for (int round = 0; round < 50; round++) {
+            for (int round = 0; round < 1500; round++) {
                 CUCHECK_TRY_LAUNCH(spin<<<1, 2000 + i>>>(0));
                 // Under this load the log may have dropped the reason, but must not swap it.
                 const char *const cause = cucheck_report_cause(cucheck_last_report(), 0);
@@ -319,6 +328,7 @@ int main()
         cmocka_unit_test(old_reason_of_the_runtime),
         cmocka_unit_test(another_threads_entry),
         cmocka_unit_test(entry_from_inside_an_earlier_library_call),
+        cmocka_unit_test(reason_at_the_end_of_a_full_log),
         cmocka_unit_test(threads_failing_at_once_get_their_own_reasons),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
