@@ -12,17 +12,20 @@
 
 enum { WORD_SIZE = 80 };
 
-/* Drops colour codes and NUL bytes, and leaves one space for any run of white space. */
+/* Drops colour codes and NUL bytes, and leaves one space for any run of white space. Carriage
+ * returns stay: in a log with a progress bar, they end lines. */
 static void clean(char *line, size_t length)
 {
     size_t kept = 0;
     for (size_t i = 0; i < length; i++) {
+        const bool no_break_space = starts_with(line + i, "\xc2\xa0");
         if (line[i] == '\033' && line[i + 1] == '[')
             i += 2 + strspn(line + i + 2, "0123456789;");
-        else if (line[i] && !isspace((unsigned char)line[i]))
+        else if (line[i] && !no_break_space && !isblank((unsigned char)line[i]))
             line[kept++] = line[i];
         else if (line[i] && kept && line[kept - 1] != ' ')
             line[kept++] = ' ';
+        i += no_break_space;
     }
     line[kept] = '\0';
 }
@@ -130,15 +133,22 @@ static bool scan_bare(const struct scan *scan)
     return any;
 }
 
+/* Spares most words of a long log the search through every table. */
+static bool may_be_name(const char *word)
+{
+    return strlen(word) >= strlen("NPP_ERROR") &&
+           (library_in(word) != CUCHECK_LIB_INVALID || strncasecmp(word, "cucheck_", 8) == 0 ||
+            strncasecmp(word, "npp_", 4) == 0 || strncasecmp(word, "nvjpeg_", 7) == 0);
+}
+
 static bool scan_names(const struct scan *scan)
 {
     char word[WORD_SIZE];
     bool any = false;
     for (const char *at = scan->line; next_word(&at, word);) {
         int code = 0;
-        const cucheck_library library = library_in(word) != CUCHECK_LIB_INVALID || strchr(word, '_')
-                                            ? cucheck_find_status(word, &code)
-                                            : CUCHECK_LIB_INVALID;
+        const cucheck_library library =
+            may_be_name(word) ? cucheck_find_status(word, &code) : CUCHECK_LIB_INVALID;
         /* Success appears in the text of checks, as in "status == cudaSuccess". */
         if (library != CUCHECK_LIB_INVALID && code != 0) {
             scan->visit(library, code, scan->data);
@@ -185,7 +195,12 @@ static void scan_numbers(const struct scan *scan)
 void scan_line(char *line, size_t length, bool query, status_visitor *visit, void *data)
 {
     clean(line, length);
-    const struct scan scan = {line, query, visit, data};
-    if (!(query && scan_bare(&scan)) && !scan_names(&scan) && !scan_phrases(&scan))
-        scan_numbers(&scan);
+    char *rest = NULL;
+    const char *part = strtok_r(line, "\r\n", &rest);
+    query = query && (!part || !rest[strspn(rest, " \r\n")]);
+    for (; part; part = strtok_r(NULL, "\r\n", &rest)) {
+        const struct scan scan = {part, query, visit, data};
+        if (!(query && scan_bare(&scan)) && !scan_names(&scan) && !scan_phrases(&scan))
+            scan_numbers(&scan);
+    }
 }

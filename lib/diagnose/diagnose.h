@@ -3,7 +3,7 @@
 #ifndef DIAGNOSE_DIAGNOSE_H
 #define DIAGNOSE_DIAGNOSE_H
 
-#include "report/report.h"
+#include "report/record.h"
 
 /* Both clear the caller's last error if it is the one in the report. */
 void diagnose(cucheck_report *report, const cucheck_site *site, unsigned flags);

@@ -4,7 +4,7 @@
 
 #include "diagnose/driver_log.h"
 #include "platform/machine.h"
-#include "report/report.h"
+#include "report/record.h"
 
 #include <cucheck/doctor.h>
 

@@ -2,7 +2,7 @@
 #ifndef REPORT_FAILURE_H
 #define REPORT_FAILURE_H
 
-#include "report/report.h"
+#include "report/record.h"
 
 #include <cucheck/check.h>
 

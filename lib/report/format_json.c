@@ -1,5 +1,5 @@
 /* Users store these objects: a field may be added, but never renamed, retyped or removed. */
-#include "report/report.h"
+#include "report/record.h"
 
 enum { JSON_VERSION = 1 };
 

@@ -1,6 +1,6 @@
 /* A report as a compiler would write it: one line for grep and editors, then evidence, then advice.
  */
-#include "report/report.h"
+#include "report/record.h"
 
 #include "platform/lock.h"
 

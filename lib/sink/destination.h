@@ -2,7 +2,7 @@
 #ifndef SINK_DESTINATION_H
 #define SINK_DESTINATION_H
 
-#include "report/report.h"
+#include "report/record.h"
 
 #include <limits.h>
 

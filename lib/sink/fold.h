@@ -2,7 +2,7 @@
 #ifndef SINK_FOLD_H
 #define SINK_FOLD_H
 
-#include "report/report.h"
+#include "report/record.h"
 
 #include <stdatomic.h>
 

@@ -2,7 +2,7 @@
 #ifndef SINK_LOG_H
 #define SINK_LOG_H
 
-#include "report/report.h"
+#include "report/record.h"
 
 #include <cucheck/sink.h>
 

@@ -35,6 +35,8 @@ test_explain_pasted_lines() {
     explains "Cuda driver error 2bc in file 'a.cu' in line 2." CUDA_ERROR_ILLEGAL_ADDRESS
     explains 'a.cu:3: cufftPlan1d failed with 5 on CUDA 12.4' CUFFT_INTERNAL_ERROR
     explains 'NCCL error in: x.cpp:1, unhandled system error, NCCL version 2.1' ncclSystemError
+    explains $'CUDA error: misaligned\xc2\xa0address' cudaErrorMisalignedAddress
+    explains $' 5%\rCUDA error: out of memory\rcuFFT error 5' cudaErrorMemoryAllocation CUFFT_INTERNAL_ERROR
     explains $'\e[31mcudaErrorAssert\e[0m at line 1' cudaErrorAssert
 }
 

@@ -1,6 +1,6 @@
 /* The record of one failure. It has a fixed size, so that building it needs no memory. */
-#ifndef REPORT_REPORT_H
-#define REPORT_REPORT_H
+#ifndef REPORT_RECORD_H
+#define REPORT_RECORD_H
 
 #include "platform/stack.h"
 #include "platform/text.h"

@@ -1,4 +1,4 @@
-#include "report/report.h"
+#include "report/record.h"
 
 #include "platform/process.h"
 
