@@ -54,6 +54,10 @@ $(T)/%: test/unit/%.c $(T)/harness.o $(SHARED) $(INTERNALS) $(TEST_HEADERS)
 	$(call say,CC)
 	$(Q)$(TEST_CC) -I$(T) $< $(T)/harness.o -o $@ $(LINK_UNDER_TEST) -lcmocka -lpthread -ldl -lm
 
+$(T)/unload_test: test/unit/unload_test.c $(SHARED) $(TEST_HEADERS) | test-prerequisites
+	$(call say,CC)
+	$(Q)$(TEST_CC) $< -o $@ -lcmocka -lpthread -ldl
+
 # Host code only, so the host's compiler and its sanitizers can have it.
 $(T)/%: test/unit/%.cu $(T)/harness.o $(SHARED) $(TEST_HEADERS)
 	$(call say,CXX)
