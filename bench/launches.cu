@@ -1,4 +1,5 @@
-// A healthy program that is all launches, the worst case for a fault finder. Prints ns for each.
+// A healthy program that is all launches, the worst case for a fault finder. Prints the ns for each
+// in its fastest batch: what else the machine does only ever adds time.
 #include "bench.h"
 
 static __global__ void empty() {}
@@ -15,5 +16,5 @@ int main(int argc, char **argv)
             return 1;
         ns = (now_ns() - start) / count;
     }
-    printf("%.0f\n", median(samples));
+    printf("%.0f\n", *std::min_element(samples.begin(), samples.end()));
 }

@@ -76,7 +76,8 @@ static void build_and_run(struct examination *examination, const char *folder)
     char program[PATH_MAX];
     FORMAT(program, "%s/test", folder);
     FILE *const file = fopen(FORMAT(source, "%s.cu", program), "we");
-    if (!file || (fputs(test_program, file) == EOF) | (fclose(file) != 0)) {
+    const bool written = file && fputs(test_program, file) != EOF;
+    if (!file || fclose(file) != 0 || !written) {
         add_note(examination, CUCHECK_SEVERITY_PROBLEM, "nvcc", "set TMPDIR to a folder with room",
                  "cannot write %s: %s", source, strerror(errno));
         return;
