@@ -34,7 +34,7 @@ struct contender {
         }                                 \
     }
 
-// Takes turns, so that drift hits all alike, and prints each median beside the first contender's.
+// Takes turns, and compares each time with the first contender's of that round, so drift cancels.
 inline void compare(
     const char *title, int rounds, int count, const std::vector<contender> &contenders,
     const std::function<void()> &between = [] {})
@@ -50,9 +50,12 @@ inline void compare(
         }
     }
     printf("%s\n", title);
-    for (size_t i = 0; i < contenders.size(); i++)
-        printf("  %-34s %10.1f ns  %.3fx\n", contenders[i].name, median(times[i]),
-               median(times[i]) / median(times[0]));
+    for (size_t i = 0; i < contenders.size(); i++) {
+        std::vector<double> ratios = times[i];
+        for (size_t round = 0; round < ratios.size(); round++)
+            ratios[round] /= times[0][round];
+        printf("  %-34s %10.1f ns  %.3fx\n", contenders[i].name, median(times[i]), median(ratios));
+    }
 }
 
 #endif

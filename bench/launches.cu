@@ -1,20 +1,26 @@
-// A healthy program that is all launches, the worst case for a fault finder. Prints the ns for each
-// in its fastest batch: what else the machine does only ever adds time.
+// A healthy program that is all launches, the worst case for a fault finder. For each line on
+// stdin, it runs a batch and prints the ns for one launch, so that several such processes can take
+// turns.
 #include "bench.h"
 
 static __global__ void empty() {}
 
-int main(int argc, char **argv)
+static bool launch(int count)
 {
-    const int count = 1000;
-    std::vector<double> samples(argc > 1 ? strtoul(argv[1], nullptr, 10) : 101);
-    for (double &ns : samples) {
+    for (int i = 0; i < count; i++)
+        empty<<<1, 1>>>();
+    return cudaDeviceSynchronize() == cudaSuccess;
+}
+
+int main()
+{
+    const int count = 500;
+    // The first few bring this process back onto the GPU.
+    while (getchar() != EOF && launch(50)) {
         const double start = now_ns();
-        for (int i = 0; i < count; i++)
-            empty<<<1, 1>>>();
-        if (cudaDeviceSynchronize() != cudaSuccess)
+        if (!launch(count))
             return 1;
-        ns = (now_ns() - start) / count;
+        printf("%.0f\n", (now_ns() - start) / count);
+        fflush(stdout);
     }
-    printf("%.0f\n", *std::min_element(samples.begin(), samples.end()));
 }

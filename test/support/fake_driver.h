@@ -1,4 +1,5 @@
-/* A driver with no log, whose statuses are those that a real one gave in the same states. */
+/* A driver with no log, which answers as a real one does when healthy, full, poisoned or reset.
+ * A test can also make any call run out of memory. */
 #ifndef FAKE_DRIVER_H
 #define FAKE_DRIVER_H
 

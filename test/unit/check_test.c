@@ -187,8 +187,7 @@ TEST(a_scoped_sink_ends_with_its_scope)
 {
     int count = 0;
     for (int i = 0; i < 2; i++) {
-        const cucheck_sink sink = {count_report, &count};
-        CUCHECK_SCOPED_SINK(sink);
+        CUCHECK_SCOPED_SINK((cucheck_sink){count_report, &count});
         if (fail_at(1, 0))
             break;
     }
