@@ -5,7 +5,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
-BUILD ?= build
+BUILD = build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
@@ -70,7 +70,7 @@ prerequisites:
 
 $(BUILD)/obj/%.o: %.c | prerequisites
 	$(call say,CC)
-	$(Q)$(COMPILE) -c $< -o $@
+	$(Q)$(COMPILE) -MT '$$(BUILD)/obj/$*.o' -c $< -o $@
 
 # libsupc++ supplies the demangler, and spares C programs libstdc++.
 $(SHARED): $(LIB_OBJECTS) lib/exports.map

@@ -148,6 +148,7 @@ ABI_OPTIONS := --headers-dir include --drop-private-types --no-corpus-path --no-
 
 $(BUILD)/libcucheck.abi: $(SHARED)
 	$(Q)abidw $(ABI_OPTIONS) --out-file $@ $<
+	$(Q)grep -q '<class-decl' $@ || { echo "The ABI check needs a build with -g." >&2; exit 1; }
 
 abi: $(BUILD)/libcucheck.abi ## compare the ABI with the released one
 	$(Q)abidiff --no-added-syms test/abi/libcucheck.abi $<
