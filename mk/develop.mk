@@ -48,6 +48,7 @@ LINK_UNDER_TEST = $(USE_SHARED)
 $(T)/rules_test $(T)/setup_rules_test $(T)/statistics_test: LINK_UNDER_TEST = $(INTERNALS) -lsupc++ $(DEPENDENCIES)
 $(T)/fake_driver_test: LINK_UNDER_TEST = $(USE_SHARED) $(FAKE) -Wl,-rpath=$(abspath $(dir $(FAKE))),--disable-new-dtags
 $(T)/fake_driver_test: $(FAKE)
+$(T)/allocation_test: $(STUB)
 $(T)/status_test: $(T)/vendor_statuses.h
 
 $(T)/%: test/unit/%.c $(T)/harness.o $(SHARED) $(INTERNALS) $(TEST_HEADERS)

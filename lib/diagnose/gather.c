@@ -4,6 +4,7 @@
 
 #include "diagnose/facts.h"
 #include "platform/driver.h"
+#include "platform/process.h"
 
 #include <cucheck/check.h>
 
@@ -123,6 +124,8 @@ static int start_status_behind_library(const struct driver *loaded, const struct
 static void probe_stopped_driver(const struct driver *loaded, const cucheck_site *site,
                                  const cucheck_report *report, struct facts *facts)
 {
+    if (!loaded && !has_memory_to_spare()) /* examining the machine would load the driver */
+        return;
     if (hides_cuda_failure(report->library, report->code)) {
         machine_examine(&facts->machine);
         facts->start_status = start_status_behind_library(

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -79,6 +80,15 @@ size_t stack_room(void)
     }
     const size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
     return room < size ? room : 0;
+}
+
+bool has_memory_to_spare(void)
+{
+    /* Not malloc: freeing so large a block would change how glibc serves the whole program. */
+    const size_t size = (size_t)16 << 20U;
+    void *const spare =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return spare != MAP_FAILED && munmap(spare, size) == 0;
 }
 
 long long wall_clock_us(void)

@@ -24,6 +24,9 @@ bool process_is_privileged(void);
 /* The calling thread's unused stack, or 0 on a stack of the program's own making. */
 size_t stack_room(void);
 
+/* libdw and the driver do not survive every failed allocation, so a report asks this first. */
+bool has_memory_to_spare(void);
+
 long long wall_clock_us(void);
 double monotonic_ms(void);
 void sleep_ms(double ms);

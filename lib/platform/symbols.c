@@ -1,24 +1,14 @@
 #include "platform/symbols.h"
 
 #include "platform/inline_chain.h"
+#include "platform/process.h"
 #include "platform/text.h"
 
 #include <elfutils/libdwfl.h>
 #include <setjmp.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static Dwfl *modules;
-
-/* libdw does not survive every failed allocation, so it is not started when memory is short. */
-static bool has_memory_to_spare(void)
-{
-    /* Not malloc: freeing so large a block would change how glibc serves the whole program. */
-    const size_t size = (size_t)16 << 20U;
-    void *const spare =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return spare != MAP_FAILED && munmap(spare, size) == 0;
-}
 
 bool symbols_refresh(void)
 {

@@ -117,6 +117,11 @@ static void find_libdw(void)
 
 int main(void)
 {
+    /* Keeps a real driver out: it exits when an allocation fails while it loads. */
+    char stub[4096];
+    snprintf(stub, sizeof stub, "%s/test/stub/libcuda.so.1", getenv("BUILD"));
+    if (!dlopen(stub, RTLD_NOW))
+        return 1;
     find_libdw();
     const struct CMUnitTest tests[] = {cmocka_unit_test(one_allocation_fails),
                                        cmocka_unit_test(memory_runs_out),
