@@ -21,7 +21,7 @@ static void make_launches_synchronous(void)
 
 __attribute__((constructor(102))) static void start_up(void)
 {
-    /* Our strings, handlers and thread data outlive any dlclose, and so does libunwind's. */
+    /* Our strings, handlers and thread data outlive any dlclose. */
     pin_own_module();
     if (read_switch("CUCHECK_SYNC", false))
         make_launches_synchronous();

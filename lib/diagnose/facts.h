@@ -34,6 +34,11 @@ static inline bool is_cuda_status(cucheck_library library)
     return library == CUCHECK_LIB_CUDA || library == CUCHECK_LIB_DRIVER;
 }
 
+static inline bool is_fault(int code)
+{
+    return cucheck_classify(CUCHECK_LIB_DRIVER, code) == CUCHECK_CLASS_CONTEXT_FATAL;
+}
+
 /* Whose is a failure in the log? The log has no mark for where a checked call began. */
 enum attribution { NOT_THIS_CALL, PERHAPS_THIS_CALL, THIS_CALL };
 

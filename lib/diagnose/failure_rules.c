@@ -21,11 +21,6 @@ static bool is_status(const struct case_file *file, int code)
     return is_cuda_status(file->report->library) && file->report->code == code;
 }
 
-static bool is_fault(int code)
-{
-    return cucheck_classify(CUCHECK_LIB_DRIVER, code) == CUCHECK_CLASS_CONTEXT_FATAL;
-}
-
 enum { SENTENCE_SIZE = 640 };
 
 static const char *retell(const struct logged_failure *failure, char sentence[SENTENCE_SIZE])

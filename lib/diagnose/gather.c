@@ -97,8 +97,7 @@ static void probe_running_driver(const struct driver *driver, cu_context context
         facts->has_memory = facts->context_status == 0;
     }
     /* Full memory may be the very reason that there is no working context. */
-    if (!facts->has_memory && maybe_memory && device >= 0 &&
-        cucheck_classify(CUCHECK_LIB_DRIVER, facts->context_status) != CUCHECK_CLASS_CONTEXT_FATAL)
+    if (!facts->has_memory && maybe_memory && device >= 0 && !is_fault(facts->context_status))
         facts->has_memory =
             memory_without_context(driver, device, &facts->free_bytes, &facts->total_bytes);
     describe_device(driver, device, report);
