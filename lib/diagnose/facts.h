@@ -15,6 +15,7 @@ struct facts {
     int last_error;            /* of the caller's runtime; -1 if unknown */
     int start_status;          /* why CUDA did not start; 0 if it did, or was not tried */
     int context_status;        /* what a harmless call gets now; -1 if not asked */
+    bool launches_block;
     bool has_memory;
     size_t free_bytes;
     size_t total_bytes;

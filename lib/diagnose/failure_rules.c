@@ -84,11 +84,21 @@ static bool poisoned_context(const struct case_file *file)
         return false;
 
     report->numbers[CUCHECK_NUMBER_CONTEXT_FAULT] = fault;
-    const bool by_this_launch = file->attribution == THIS_CALL && file->latest &&
-                                is_launch(file->latest) && !file->latest->already_poisoned;
+    /* An asynchronous launch can be the first to notice an earlier kernel's fault. */
+    const bool by_this_launch = file->facts->launches_block && file->attribution == THIS_CALL &&
+                                file->latest && is_launch(file->latest) &&
+                                !file->latest->already_poisoned;
+    /* A library call that computes may have run the faulting kernel itself. */
+    const bool may_be_this_call =
+        file->hidden && !strstr(file->called, "Create") && !strstr(file->called, "Plan");
     if (by_this_launch)
         report_add_cause(report,
                          "the context was healthy before this launch, and faulted during it");
+    else if (may_be_this_call)
+        report_add_cause(
+            report, "work on the GPU, from this call or an earlier one, faulted with %s (%d): %s",
+            cucheck_name(CUCHECK_LIB_CUDA, fault), fault,
+            cucheck_description(CUCHECK_LIB_CUDA, fault));
     else
         report_add_cause(report,
                          "earlier work on the GPU faulted with %s (%d): %s; this line is only "
@@ -124,7 +134,12 @@ static const char *record_memory(const struct case_file *file, char amounts[AMOU
 
 static bool is_host_allocation(const char *function)
 {
-    return strstr(function, "Host") != NULL;
+    static const char *const pinning[] = {"cudaMallocHost", "cudaHostAlloc",  "cudaHostRegister",
+                                          "cuMemAllocHost", "cuMemHostAlloc", "cuMemHostRegister"};
+    for (size_t i = 0; i < COUNT_OF(pinning); i++)
+        if (strcmp(function, pinning[i]) == 0)
+            return true;
+    return false;
 }
 
 static bool out_of_memory(const struct case_file *file)

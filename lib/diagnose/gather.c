@@ -5,6 +5,7 @@
 #include "diagnose/facts.h"
 #include "platform/driver.h"
 #include "platform/process.h"
+#include "platform/settings.h"
 
 #include <cucheck/check.h>
 
@@ -179,7 +180,9 @@ static void gather(cucheck_report *report, const cucheck_site *site, struct fact
 
 void diagnose(cucheck_report *report, const cucheck_site *site, unsigned flags)
 {
+    const char *const blocking = environment("CUDA_LAUNCH_BLOCKING");
     struct facts facts = {.flags = flags,
+                          .launches_block = blocking && strcmp(blocking, "1") == 0,
                           .architectures = site->architectures_ ? site->architectures_ : "",
                           .last_error = -1,
                           .context_status = -1,

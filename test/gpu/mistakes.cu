@@ -32,6 +32,15 @@ static void poisoned()
     CUCHECK_TRY(cudaMalloc(&memory, 8));
 }
 
+static void library_faults()
+{
+    cublasHandle_t handle;
+    float result = 0;
+    const auto *const nowhere = reinterpret_cast<float *>(16); // NOLINT(performance-no-int-to-ptr)
+    CUCHECK(cublasCreate(&handle));
+    CUCHECK(cublasSdot(handle, 4, nowhere, 1, nowhere, 1, &result));
+}
+
 static void synchronous()
 {
     for (const unsigned flags : {cudaStreamDefault, cudaStreamNonBlocking}) {
@@ -128,8 +137,9 @@ int main(int argc, char **argv)
 {
 #define NAMED(function) std::make_pair(#function, function)
     for (const auto &mistake :
-         {NAMED(poisoned), NAMED(synchronous), NAMED(launch), NAMED(library), NAMED(forked),
-          NAMED(crowded), NAMED(allocate), NAMED(after_main), NAMED(silent), NAMED(drop_in)}) {
+         {NAMED(poisoned), NAMED(library_faults), NAMED(synchronous), NAMED(launch), NAMED(library),
+          NAMED(forked), NAMED(crowded), NAMED(allocate), NAMED(after_main), NAMED(silent),
+          NAMED(drop_in)}) {
         if (argc == 2 && strcmp(argv[1], mistake.first) == 0) {
             mistake.second();
             return 0;

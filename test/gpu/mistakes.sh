@@ -12,6 +12,12 @@ test_poisoned_context_behind_every_status() {
     json "'earlier' not in r and all('mistakes.cu:%d' % r['line'] in x['earlier'] for x in reports[1:])"
 }
 
+test_library_call_that_faults_is_not_cleared() {
+    expect 1 mistakes library_faults
+    has 'from this call or an earlier one, faulted with cudaErrorIllegalAddress'
+    lacks 'only where'
+}
+
 test_sync_blames_the_launch_and_spares_captures() {
     CUCHECK_SYNC=1 expect 1 mistakes synchronous
     has 'cudaErrorIllegalAddress (700) from store<<<1, 1>>>(nowhere)'

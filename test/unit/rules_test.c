@@ -94,10 +94,28 @@ TEST(a_fault_is_this_launchs_only_if_the_context_was_healthy)
 #define LAUNCH_FAULT MINE("Returning 700 (CUDA_ERROR_ILLEGAL_ADDRESS) from cuLaunchKernel")
     facts.flags = CUCHECK_FLAG_AFTER_LAUNCH_;
     facts.context_status = 700;
+    assert_contains(RUNTIME(700, "k<<<1, 1>>>()", LAUNCH_FAULT), "only where the fault surfaced");
+    facts.launches_block = true;
     assert_contains(RUNTIME(700, "k<<<1, 1>>>()", LAUNCH_FAULT), "faulted during it");
     assert_contains(RUNTIME(700, "k<<<1, 1>>>()", MINE("Sticky error detected") LAUNCH_FAULT),
                     "only where the fault surfaced");
     assert_contains(RUNTIME(700, "k<<<1, 1>>>()", ""), "only where the fault surfaced");
+}
+
+TEST(a_library_call_that_computes_is_not_cleared_of_a_fault)
+{
+    facts.context_status = 700;
+    assert_contains(explain(CUCHECK_LIB_CUBLAS, 13, "cublasSdot(h)", ""),
+                    "from this call or an earlier one");
+    assert_lacks(text, "only where");
+    assert_contains(explain(CUCHECK_LIB_CUBLAS, 1, "cublasCreate(&h)", ""),
+                    "only where the fault surfaced");
+}
+
+TEST(only_pinning_calls_run_out_of_host_memory)
+{
+    assert_contains(RUNTIME(2, "cudaMallocHost(&p, n)", ""), "the host, not the GPU");
+    assert_contains(RUNTIME(2, "copyToHost(p)", MEMORY_FAILURE), "the GPU has too little memory");
 }
 
 TEST(code_for_another_gpu)
@@ -140,6 +158,8 @@ int main(void)
         cmocka_unit_test_setup(a_stored_status_gets_the_entry_as_a_hint, reset),
         cmocka_unit_test_setup(what_a_library_handled_is_not_the_cause, reset),
         cmocka_unit_test_setup(a_fault_is_this_launchs_only_if_the_context_was_healthy, reset),
+        cmocka_unit_test_setup(a_library_call_that_computes_is_not_cleared_of_a_fault, reset),
+        cmocka_unit_test_setup(only_pinning_calls_run_out_of_host_memory, reset),
         cmocka_unit_test_setup(code_for_another_gpu, reset),
         cmocka_unit_test_setup(mixed_libraries_are_a_hint, reset),
         cmocka_unit_test_setup(a_damaged_log_does_no_harm, reset),
