@@ -35,13 +35,11 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS)
 	-fPIC -fvisibility=hidden -fexceptions -fno-lto -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
 
-# libgcc_s comes first. libunwind also exports _Unwind_*, and where those win, pthread_exit skips
-# the destructors of any C++ code in the process.
-DEPENDENCIES := -lgcc_s -lunwind -ldw -lelf -ldl -lpthread
+DEPENDENCIES := -lgcc_s -ldw -lelf -ldl -lpthread
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIB_OBJECTS := $(call objects,$(sort $(filter-out lib/preload/%,$(wildcard lib/*.c lib/*/*.c))))
-COMMAND_OBJECTS := $(call objects,$(sort $(wildcard src/*.c)) lib/platform/text.c lib/platform/arming.c)
+LIB_OBJECTS := $(call objects,$(sort $(filter-out lib/watch/preload.c,$(wildcard lib/*/*.c))))
+COMMAND_OBJECTS := $(call objects,$(sort $(wildcard src/*.c lib/util/*.c)))
 
 SONAME := libcucheck.so.$(MAJOR)
 SHARED := $(BUILD)/lib/libcucheck.so.$(VERSION)
@@ -60,7 +58,7 @@ RPATH ?= $$ORIGIN/../lib:$$ORIGIN/$(call relative,$(BINDIR),$(LIBDIR))
 all: $(SHARED) $(STATIC) $(GUARD) $(COMMAND) ## the libraries and the command
 
 prerequisites:
-	@missing=; for need in 'libunwind.h libunwind-dev' 'elfutils/libdw.h libdw-dev' \
+	@missing=; for need in 'elfutils/libdw.h libdw-dev' \
 		'nvtx3/nvToolsExt.h the CUDA toolkit (set CUDA_HOME)'; do \
 		$(CC) $(LANGUAGE) $(CPPFLAGS) -E -include "$${need%% *}" -x c /dev/null >/dev/null 2>&1 || \
 			missing="$$missing, $${need#* }"; \
@@ -91,8 +89,8 @@ $(INTERNALS): $(LIB_OBJECTS)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
 # dlsym's hook must end in a tail call, and runs before any sanitizer has started.
-$(call objects,lib/preload/exit_guard.c lib/dump/teardown.c): COMPILE += -O2 -foptimize-sibling-calls -fno-sanitize=all
-$(GUARD): $(call objects,lib/preload/exit_guard.c) $(INTERNALS)
+$(call objects,lib/watch/preload.c lib/watch/teardown.c): COMPILE += -O2 -foptimize-sibling-calls -fno-sanitize=all
+$(GUARD): $(call objects,lib/watch/preload.c) $(INTERNALS)
 	$(call say,LINK)
 	$(Q)$(LINK) -shared -Wl,--exclude-libs,ALL,--as-needed -o $@ $^ -ldl -lpthread
 

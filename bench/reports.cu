@@ -55,9 +55,18 @@ static void compare_repeats(const char *title, int threads)
     fclose(null);
 }
 
+// The driver logs this one each time, and the log is read to see whether the reason has changed.
+static void compare_logged_repeats()
+{
+    compare("A folded repeat of a call that the driver logs", 11, 20000,
+            {{"unchecked", REPEATING(cudaSetDevice(77))},
+             {"CUCHECK_TRY", REPEATING(CUCHECK_TRY(cudaSetDevice(77)))}});
+}
+
 int main()
 {
     compare_with_start_up();
     compare_repeats("A folded repeat, 1 thread", 1);
     compare_repeats("A folded repeat, 16 threads", 16);
+    compare_logged_repeats();
 }

@@ -37,6 +37,11 @@ $(T)/%/libcuda.so.1: test/support/%_driver.c $(TEST_HEADERS)
 	$(Q)$(TEST_CC) -fPIC -shared -Wl,-soname,libcuda.so.1 $< -o $@
 STUB := $(T)/stub/libcuda.so.1
 FAKE := $(T)/fake/libcuda.so.1
+MODERN := $(T)/modern/libcuda.so.1
+$(MODERN): $(wildcard test/support/fake_*.c) $(TEST_HEADERS)
+	$(call say,CC)
+	$(Q)$(TEST_CC) -DMODERN -fPIC -shared -Wl,-soname,libcuda.so.1,-Bsymbolic-functions $(filter %.c,$^) -o $@ -lpthread
+with_driver = $(USE_SHARED) $(1) -Wl,-rpath=$(abspath $(dir $(1))),--disable-new-dtags
 
 $(T)/vendor_statuses.h: test/support/list-statuses test/support/vendor_headers.h
 	$(call say,GEN)
@@ -45,9 +50,13 @@ $(T)/vendor_statuses.h: test/support/list-statuses test/support/vendor_headers.h
 UNIT_TESTS := $(patsubst test/unit/%.c,$(T)/%,$(wildcard test/unit/*.c)) \
 	$(patsubst test/unit/%.cu,$(T)/%,$(wildcard test/unit/*.cu))
 LINK_UNDER_TEST = $(USE_SHARED)
-$(T)/rules_test $(T)/setup_rules_test $(T)/statistics_test: LINK_UNDER_TEST = $(INTERNALS) -lsupc++ $(DEPENDENCIES)
-$(T)/fake_driver_test: LINK_UNDER_TEST = $(USE_SHARED) $(FAKE) -Wl,-rpath=$(abspath $(dir $(FAKE))),--disable-new-dtags
+$(addprefix $(T)/,check_text_test notes_test rules_test setup_rules_test stack_test statistics_test): \
+	LINK_UNDER_TEST = $(INTERNALS) -lsupc++ $(DEPENDENCIES)
+$(T)/fake_driver_test: LINK_UNDER_TEST = $(call with_driver,$(FAKE))
 $(T)/fake_driver_test: $(FAKE)
+$(T)/driver_log_test: LINK_UNDER_TEST = $(call with_driver,$(MODERN))
+$(T)/driver_log_test: $(MODERN)
+$(T)/harmless_test: $(FAKE)
 $(T)/allocation_test: $(STUB)
 $(T)/status_test: $(T)/vendor_statuses.h
 
@@ -67,7 +76,7 @@ $(T)/%: test/unit/%.cu $(T)/harness.o $(SHARED) $(TEST_HEADERS)
 		-o $@ $(USE_SHARED) -lcmocka -lpthread
 
 GPU_TESTS := $(patsubst test/gpu/%.cu,$(T)/gpu/%,$(wildcard test/gpu/*_test.cu))
-GPU_PROGRAMS := $(addprefix $(T)/gpu/,faults faults_linked libfaults.so mistakes wrong_arch nvtx_listener.so \
+GPU_PROGRAMS := $(addprefix $(T)/gpu/,faults faults_linked libfaults.so false_causes mistakes wrong_arch nvtx_listener.so \
 	first_call_static first_call_shared first_call_per_thread first_call_driver first_call_asan)
 GPU_LINK = $(USE_SHARED) $(CUDA_LIBRARIES) -Xlinker $(STUB)
 
@@ -93,6 +102,10 @@ $(T)/gpu/mistakes $(T)/gpu/wrong_arch: test/gpu/mistakes.cu $(SHARED) $(TEST_HEA
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) $(ONLY) $< -o $@ $(USE_SHARED) $(CUDA_LIBRARIES) -lcublas -lcufft
 
+$(T)/gpu/false_causes: test/gpu/false_causes.cu $(SHARED) $(STUB) $(TEST_HEADERS)
+	$(call say,NVCC)
+	$(Q)$(TEST_NVCC) $< -o $@ $(GPU_LINK) -lcublas
+
 $(T)/gpu/nvtx_listener.so: test/gpu/nvtx_listener.c
 	$(call say,CC)
 	$(Q)$(TEST_CC) -fPIC -shared $< -o $@
@@ -106,7 +119,7 @@ $(T)/gpu/first_call_%: test/gpu/first_call.c $(SHARED) $(STUB) $(TEST_HEADERS)
 	$(call say,CC)
 	$(Q)$(TEST_CC) $< -o $@ $(USE_SHARED) $(CUDA_LIBRARIES) $(RUNTIME)
 
-test-programs: all $(UNIT_TESTS) $(GPU_TESTS) $(GPU_PROGRAMS) $(STUB) $(FAKE) examples
+test-programs: all $(UNIT_TESTS) $(GPU_TESTS) $(GPU_PROGRAMS) $(STUB) $(FAKE) $(MODERN) examples
 
 TEST_ENVIRONMENT = BUILD=$(abspath $(BUILD)) CUDA_HOME=$(CUDA_HOME)
 
@@ -116,7 +129,7 @@ test: test-programs ## all tests; those that need a GPU are skipped without one
 unit-test: $(UNIT_TESTS) ## the tests to run with SANITIZE=address,undefined or SANITIZE=thread
 	$(Q)$(TEST_ENVIRONMENT) test/run $(UNIT_TESTS)
 
-BENCHMARKS := $(addprefix $(BUILD)/bench/,checks reports timing launches load)
+BENCHMARKS := $(addprefix $(BUILD)/bench/,checks reports timing launches load stacks)
 bench-programs: all $(BENCHMARKS)
 
 $(BUILD)/bench/timing: EXTRA = -I$(CUDA_HOME)/extras/CUPTI/include -L$(CUDA_HOME)/extras/CUPTI/lib64 \
@@ -129,6 +142,10 @@ $(BUILD)/bench/%: bench/%.cu $(SHARED) $(TEST_HEADERS)
 $(BUILD)/bench/load: bench/load.c
 	$(call say,CC)
 	$(Q)$(TEST_CC) $< -o $@ -ldl
+
+$(BUILD)/bench/stacks: bench/stacks.c $(INTERNALS)
+	$(call say,CC)
+	$(Q)$(TEST_CC) $^ -o $@ $(DEPENDENCIES)
 
 bench: bench-programs ## measure the costs in docs/performance.md; needs a GPU
 	$(Q)$(TEST_ENVIRONMENT) bench/run

@@ -1,9 +1,9 @@
-/* The cucheck command. It uses the library only through its public headers, and shares two of its
- * source files: platform/text.c and platform/arming.c. */
+/* The cucheck command. It uses the library only through its public headers, and shares its
+ * helpers in lib/util. */
 #ifndef COMMAND_H
 #define COMMAND_H
 
-#include "platform/text.h"
+#include "util/text.h"
 
 enum { EXIT_USAGE = 2 };
 

@@ -1,6 +1,7 @@
 /* Everything that touches the driver runs in a child, which sends its findings as it goes. */
 #include "doctor.h"
 
+#include <cuda.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -25,33 +26,32 @@ static const char test_kernel[] = ".version 6.0\n.target sm_50\n.address_size 64
                                   "  st.u32 [address], value;\n"
                                   "  ret;\n}\n";
 
-/* Calls the driver's function `name` with the given parameter types, unless a step has failed. */
-#define STEP(name, types, ...)                                                        \
-    if (status == 0) {                                                                \
-        step = #name;                                                                 \
-        void *const function = dlsym(driver, step);                                   \
-        status = function ? (__extension__(int(*) types) function)(__VA_ARGS__) : -1; \
+/* Calls the driver's `name`, as cuda.h declares and renames it, unless a step has failed. */
+#define STEP(name, ...)                                                                           \
+    if (status == 0) {                                                                            \
+        step = CUCHECK_QUOTE_(name);                                                              \
+        void *const function = dlsym(driver, step);                                               \
+        status = function ? (int)(__extension__(__typeof__(&(name))) function)(__VA_ARGS__) : -1; \
     }
 
 /* As PTX, so that a machine with no compiler is tested too. */
 static void run_test_kernel(void *driver)
 {
     const char *step = "";
-    void *context = NULL;
-    void *module = NULL;
-    void *kernel = NULL;
-    unsigned long long memory = 0;
+    CUcontext context = NULL;
+    CUmodule module = NULL;
+    CUfunction kernel = NULL;
+    CUdeviceptr memory = 0;
     unsigned answer = 0;
     void *arguments[] = {&memory};
     int status = 0;
-    STEP(cuDevicePrimaryCtxRetain, (void **, int), &context, 0)
-    STEP(cuCtxSetCurrent, (void *), context)
-    STEP(cuModuleLoadData, (void **, const char *), &module, test_kernel)
-    STEP(cuModuleGetFunction, (void **, void *, const char *), &kernel, module, "answer")
-    STEP(cuMemAlloc_v2, (unsigned long long *, size_t), &memory, sizeof answer)
-    STEP(cuLaunchKernel, (void *, int, int, int, int, int, int, int, void *, void **, void **),
-         kernel, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL)
-    STEP(cuMemcpyDtoH_v2, (void *, unsigned long long, size_t), &answer, memory, sizeof answer)
+    STEP(cuDevicePrimaryCtxRetain, &context, 0)
+    STEP(cuCtxSetCurrent, context)
+    STEP(cuModuleLoadData, &module, test_kernel)
+    STEP(cuModuleGetFunction, &kernel, module, "answer")
+    STEP(cuMemAlloc, &memory, sizeof answer)
+    STEP(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL)
+    STEP(cuMemcpyDtoH, &answer, memory, sizeof answer)
 
     char text[512];
     cucheck_finding finding = {CUCHECK_SEVERITY_PROBLEM, "kernel", text,
@@ -81,7 +81,7 @@ static void probe_driver(void)
         return;
     int version = 0;
     char text[16];
-    (__extension__(int (*)(int *)) dlsym(driver, "cuDriverGetVersion"))(&version);
+    (__extension__(__typeof__(&cuDriverGetVersion)) dlsym(driver, "cuDriverGetVersion"))(&version);
     send_finding(
         &(cucheck_finding){CUCHECK_SEVERITY_OK, version_topic, FORMAT(text, "%d", version), ""},
         NULL);

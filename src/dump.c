@@ -4,16 +4,36 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-/* Faults go to the log on stdout, and refusals to stderr. */
-static int sort_report(const cucheck_report *report, void *log)
+/* A log adds colour, but takes a failed write as its own affair. Through stdio, main sees it. */
+struct output {
+    cucheck_format format;
+    cucheck_log *terminal;
+};
+
+/* Faults go to stdout, and refusals to stderr. */
+static int sort_report(const cucheck_report *report, void *data)
 {
     if (cucheck_report_library(report) == CUCHECK_LIB_SELF) {
         complain("%s", cucheck_report_text(report, CUCHECK_TEXT_MESSAGE));
         return 0;
     }
-    const cucheck_sink output = cucheck_log_sink(log);
-    return output.write(report, output.data);
+    const struct output *const output = data;
+    if (output->terminal) {
+        const cucheck_sink sink = cucheck_log_sink(output->terminal);
+        return sink.write(report, sink.data);
+    }
+    const size_t size = cucheck_format_report(report, output->format, NULL, 0) + 1;
+    char *const text = malloc(size);
+    if (!text) {
+        complain("there is no memory for a report");
+        exit(EXIT_FAILURE);
+    }
+    cucheck_format_report(report, output->format, text, size);
+    fputs(text, stdout);
+    free(text);
+    return 0;
 }
 
 int dump_main(int argc, char **argv)
@@ -31,13 +51,13 @@ int dump_main(int argc, char **argv)
         return usage(false);
     }
 
-    cucheck_log *const log = cucheck_log_open("stdout", format);
-    if (!log)
-        return EXIT_FAILURE;
+    struct output output = {format,
+                            isatty(STDOUT_FILENO) ? cucheck_log_open("stdout", format) : NULL};
     int status = EXIT_SUCCESS;
     for (int i = optind; i < argc; i++)
-        if (cucheck_report_dump(argv[i], -1, -1, &(cucheck_sink){sort_report, log}) != CUCHECK_OK)
+        if (cucheck_report_dump(argv[i], -1, -1, &(cucheck_sink){sort_report, &output}) !=
+            CUCHECK_OK)
             status = EXIT_FAILURE;
-    cucheck_log_close(log);
+    cucheck_log_close(output.terminal);
     return status;
 }

@@ -13,7 +13,9 @@ struct shown {
 
 static bool is_known(cucheck_library library, int code)
 {
-    return cucheck_find_status(cucheck_name(library, code), NULL) == library;
+    const char *const name = cucheck_name(library, code);
+    return name != cucheck_name(CUCHECK_LIB_INVALID, 0) &&
+           cucheck_find_status(name, NULL) == library;
 }
 
 static void show(cucheck_library library, int code, struct shown *shown)
@@ -35,10 +37,13 @@ static void explain(cucheck_library library, int code, void *data)
     const size_t most_complaints = 5;
     struct shown *const shown = data;
     const bool any_library = library == CUCHECK_LIB_INVALID;
-    const int last = any_library ? CUCHECK_LIB_NVJITLINK : library;
+    const int last = any_library ? CUCHECK_LIB_LAST_ : library;
     bool known = false;
     for (int each = any_library ? CUCHECK_LIB_CUDA : library; each <= last; each++) {
-        if (is_known((cucheck_library)each, code)) {
+        /* A bare number is not worth a row that holds only a name. */
+        const bool is_explained =
+            cucheck_classify((cucheck_library)each, code) != CUCHECK_CLASS_UNKNOWN;
+        if ((is_explained || !any_library) && is_known((cucheck_library)each, code)) {
             show((cucheck_library)each, code, shown);
             known = true;
         }

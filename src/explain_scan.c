@@ -63,24 +63,22 @@ static bool parse_code(const char *word, int base, int *code)
     return end != word && !*end && errno == 0 && value >= INT_MIN && value <= INT_MAX;
 }
 
+static bool starts_in_any_case(const char *word, const char *prefix)
+{
+    return strncasecmp(word, prefix, strlen(prefix)) == 0;
+}
+
 /* The library that a word names, or whose function it is. */
 static cucheck_library library_in(const char *word)
 {
-    static const struct {
-        const char *prefix;
-        cucheck_library library;
-    } prefixes[] = {
-        {"cufft", CUCHECK_LIB_CUFFT},         {"cublas", CUCHECK_LIB_CUBLAS},
-        {"curand", CUCHECK_LIB_CURAND},       {"cusolver", CUCHECK_LIB_CUSOLVER},
-        {"cusparse", CUCHECK_LIB_CUSPARSE},   {"cudnn", CUCHECK_LIB_CUDNN},
-        {"nccl", CUCHECK_LIB_NCCL},           {"nvrtc", CUCHECK_LIB_NVRTC},
-        {"nvjitlink", CUCHECK_LIB_NVJITLINK}, {"driver", CUCHECK_LIB_DRIVER},
-        {"curesult", CUCHECK_LIB_DRIVER},     {"cuda", CUCHECK_LIB_CUDA},
-    };
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncasecmp(word, prefixes[i].prefix, strlen(prefixes[i].prefix)) == 0)
-            return prefixes[i].library;
-    if (strcasecmp(word, "runtime") == 0)
+#define LIST_LIBRARY(unused, library, ...) library,
+    static const cucheck_library libraries[] = { CUCHECK_EACH_LIBRARY_(LIST_LIBRARY, ) };
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (starts_in_any_case(word, cucheck_library_name(libraries[i])))
+            return libraries[i];
+    if (starts_in_any_case(word, "driver") || starts_in_any_case(word, "curesult"))
+        return CUCHECK_LIB_DRIVER;
+    if (starts_in_any_case(word, "cuda") || strcasecmp(word, "runtime") == 0)
         return CUCHECK_LIB_CUDA;
     return starts_with(word, "cu") && isupper((unsigned char)word[2]) ? CUCHECK_LIB_DRIVER
                                                                       : CUCHECK_LIB_INVALID;

@@ -2,8 +2,8 @@
 
 #include "child.h"
 #include "command.h"
-#include "platform/arming.h"
-#include "platform/rank_variables.h"
+#include "util/arming.h"
+#include "util/rank_variables.h"
 
 #include <cucheck.h>
 

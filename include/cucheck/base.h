@@ -2,10 +2,12 @@
 #ifndef CUCHECK_BASE_H
 #define CUCHECK_BASE_H
 
+#include "own.h"
+
 #include <stddef.h>
 
 #define CUCHECK_VERSION_MAJOR 1
-#define CUCHECK_VERSION_MINOR 0
+#define CUCHECK_VERSION_MINOR 1
 #define CUCHECK_VERSION_PATCH 0
 
 #define CUCHECK_API __attribute__((__visibility__("default")))

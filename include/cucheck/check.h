@@ -1,7 +1,7 @@
 /* Checks, for host code. Each takes any expression, commas and all, and evaluates it once, with or
- * without NDEBUG. The status's type picks the library. "Not ready" and "in progress" are no
- * failures. A check never synchronises, keeps errno, and clears the runtime's last error only if
- * that is the error it has just reported. */
+ * without NDEBUG. The status's type picks the library. "Not ready" is a failure only from a CUDA
+ * function that is no query, in a check that does not yield it. A check never synchronises, keeps
+ * errno, and clears the runtime's last error only if that is the error it has just reported. */
 #ifndef CUCHECK_CHECK_H
 #define CUCHECK_CHECK_H
 
@@ -56,6 +56,9 @@ CUCHECK_API int cucheck_check(const cucheck_site *site, cucheck_library library,
 
 CUCHECK_API void cucheck_report_(const cucheck_site *site, int code, unsigned how,
                                  const void *caller);
+
+/* For a status of CUCHECK_CLASS_NOT_A_FAILURE that the caller will not see: does it fail `call`? */
+CUCHECK_API int cucheck_answer_fails_(cucheck_library library, int code, const char *call);
 
 /* One word, so that a failure's arguments all fit in registers. */
 #define CUCHECK_HOW_(flags) ((flags) << 8U | CUCHECK_RUNTIME_VERSION_ << 16U)
@@ -156,15 +159,15 @@ static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ CucheckStatus typed(CucheckStatus cuch
     CUCHECK_IN_(CUCHECK_FRESH_NAME_, 0, CUCHECK_LIB_INVALID, flags, call, __VA_ARGS__)
 #define CUCHECK_NAMED_(library, flags, call, ...) \
     CUCHECK_IN_(CUCHECK_FRESH_NAME_, 1, library, flags, call, __VA_ARGS__)
-#define CUCHECK_IN_(value, named, fallback, flags, call, ...)                               \
-    __extension__({                                                                         \
-        __auto_type value = (__VA_ARGS__);                                                  \
-        _Static_assert((named) + (CUCHECK_LIBRARY_OF_(value) >= 0), CUCHECK_UNKNOWN_TYPE_); \
-        cucheck_test_((int)(value),                                                         \
-                      CUCHECK_HOW_(0U | (flags)) |                                          \
-                          CUCHECK_HOW_LIBRARY_(CUCHECK_LIBRARY_OR_(value, fallback)),       \
-                      CUCHECK_WHERE_(call));                                                \
-        value;                                                                              \
+#define CUCHECK_IN_(value, named, fallback, flags, call, ...)                                     \
+    __extension__({                                                                               \
+        __auto_type value = (__VA_ARGS__);                                                        \
+        _Static_assert((named) + (CUCHECK_LIBRARY_OF_(value) >= 0), CUCHECK_UNKNOWN_TYPE_);       \
+        CUCHECK_OWN_(test_)                                                                       \
+        ((int)(value),                                                                            \
+         CUCHECK_HOW_(0U | (flags)) | CUCHECK_HOW_LIBRARY_(CUCHECK_LIBRARY_OR_(value, fallback)), \
+         CUCHECK_WHERE_(call));                                                                   \
+        value;                                                                                    \
     })
 #define CUCHECK_LIBRARY_OR_(value, fallback) \
     __builtin_choose_expr(CUCHECK_LIBRARY_OF_(value) >= 0, CUCHECK_LIBRARY_OF_(value), (fallback))

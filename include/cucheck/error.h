@@ -9,7 +9,7 @@
 /* Reports, then throws cucheck::error. */
 #define CUCHECK_THROW(...)               \
     ::cucheck::detail::throw_on_failure( \
-        CUCHECK_TYPED_(CUCHECK_FLAG_THROW_, #__VA_ARGS__, __VA_ARGS__))
+        CUCHECK_TYPED_(CUCHECK_FLAG_THROW_, #__VA_ARGS__, __VA_ARGS__), #__VA_ARGS__)
 
 extern "C++" {
 #include <stdexcept>
@@ -43,10 +43,11 @@ private:
 namespace detail
 {
 
-__attribute__((__cold__, __noinline__)) inline void throw_last(cucheck_library cucheck_from,
-                                                               int cucheck_code)
+__attribute__((__cold__, __noinline__)) inline void
+throw_last(cucheck_library cucheck_from, int cucheck_code, const char *cucheck_call)
 {
-    if (cucheck_classify(cucheck_from, cucheck_code) == CUCHECK_CLASS_NOT_A_FAILURE)
+    if (cucheck_classify(cucheck_from, cucheck_code) == CUCHECK_CLASS_NOT_A_FAILURE &&
+        !cucheck_answer_fails_(cucheck_from, cucheck_code, cucheck_call))
         return;
     const cucheck_report *const cucheck_last = cucheck_last_report();
     if (!cucheck_last)
@@ -60,11 +61,12 @@ __attribute__((__cold__, __noinline__)) inline void throw_last(cucheck_library c
 }
 
 template <class CucheckStatus>
-static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ void throw_on_failure(CucheckStatus cucheck_value)
+static CUCHECK_INLINE_ CUCHECK_CONSTEXPR_ void throw_on_failure(CucheckStatus cucheck_value,
+                                                                const char *cucheck_call)
 {
     if (__builtin_expect(static_cast<int>(cucheck_value) != 0, 0))
         throw_last(static_cast<cucheck_library>(library_of<CucheckStatus>::value),
-                   static_cast<int>(cucheck_value));
+                   static_cast<int>(cucheck_value), cucheck_call);
 }
 
 } // namespace detail

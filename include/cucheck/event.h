@@ -13,8 +13,8 @@ struct CUstream_st;
 typedef struct cucheck_event cucheck_event;
 
 /* Declares `cucheck_event *const name`, destroyed on every way out of the scope but longjmp. */
-#define CUCHECK_SCOPED_EVENT(name)                                                   \
-    __attribute__((__cleanup__(cucheck_release_event_))) cucheck_event *const name = \
+#define CUCHECK_SCOPED_EVENT(name)                                                         \
+    __attribute__((__cleanup__(CUCHECK_OWN_(release_event_)))) cucheck_event *const name = \
         cucheck_event_create()
 
 /* Makes no CUDA call. Returns NULL, with a report, if there is no memory. */

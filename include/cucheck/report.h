@@ -46,7 +46,7 @@ typedef enum cucheck_number_field {
     CUCHECK_NUMBER_FREE_BYTES = 10, /* these two are set when memory is the cause */
     CUCHECK_NUMBER_TOTAL_BYTES = 11,
     CUCHECK_NUMBER_CONTEXT_FAULT = 12, /* the status of the fault that poisoned the context */
-    CUCHECK_NUMBER_KERNEL_OFFSET = 13, /* this and the rest come from GPU core dumps */
+    CUCHECK_NUMBER_KERNEL_OFFSET = 13, /* this and the triples come from GPU core dumps */
     CUCHECK_NUMBER_GRID_DIM_X = 14,
     CUCHECK_NUMBER_GRID_DIM_Y = 15,
     CUCHECK_NUMBER_GRID_DIM_Z = 16,
@@ -58,7 +58,8 @@ typedef enum cucheck_number_field {
     CUCHECK_NUMBER_BLOCK_IDX_Z = 22,
     CUCHECK_NUMBER_THREAD_IDX_X = 23,
     CUCHECK_NUMBER_THREAD_IDX_Y = 24,
-    CUCHECK_NUMBER_THREAD_IDX_Z = 25
+    CUCHECK_NUMBER_THREAD_IDX_Z = 25,
+    CUCHECK_NUMBER_STACK_CUT = 26 /* 1 if the stack went on past the last frame; since 1.1 */
 } cucheck_number_field;
 
 /* Returns -1 for what the report does not hold. */
@@ -82,10 +83,23 @@ typedef struct cucheck_frame {
 /* Innermost first; NULL past the last. The first call reads debug information. */
 CUCHECK_API const cucheck_frame *cucheck_report_frame(const cucheck_report *report, size_t index);
 
+/* A note points at another place that matters, such as where a buffer was freed. Only the library
+ * makes these; later versions may append members. Since 1.1. */
+typedef struct cucheck_note {
+    const char *label; /* one word */
+    const char *text;  /* may be "" */
+    int stack_cut;     /* the stack went on past the note's last frame */
+} cucheck_note;
+
+/* NULL past the last note, and past a note's last frame. */
+CUCHECK_API const cucheck_note *cucheck_report_note(const cucheck_report *report, size_t index);
+CUCHECK_API const cucheck_frame *cucheck_report_note_frame(const cucheck_report *report,
+                                                           size_t note, size_t index);
+
 typedef enum cucheck_format {
     CUCHECK_FORMAT_TEXT = 0, /* several lines, each with its newline */
     CUCHECK_FORMAT_JSON = 1, /* one object and a newline */
-    CUCHECK_FORMAT_LINE = 2  /* the first line and the causes; no newline */
+    CUCHECK_FORMAT_LINE = 2  /* the first line, the causes and any guess at one; no newline */
 } cucheck_format;
 
 /* Like snprintf: writes at most `size` bytes, terminated, and returns the length of the whole. */

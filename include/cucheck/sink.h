@@ -23,8 +23,8 @@ CUCHECK_API cucheck_sink cucheck_set_sink(cucheck_sink sink);
 CUCHECK_API cucheck_sink cucheck_set_thread_sink(cucheck_sink sink);
 
 /* Takes a cucheck_sink, and makes it the calling thread's until the enclosing scope ends. */
-#define CUCHECK_SCOPED_SINK(...)                                                       \
-    __attribute__((__cleanup__(cucheck_restore_sink_), __unused__)) const cucheck_sink \
+#define CUCHECK_SCOPED_SINK(...)                                                             \
+    __attribute__((__cleanup__(CUCHECK_OWN_(restore_sink_)), __unused__)) const cucheck_sink \
     CUCHECK_PASTE_(cucheck_outer_sink_, __COUNTER__) = cucheck_set_thread_sink(__VA_ARGS__)
 
 static __inline__ void cucheck_restore_sink_(const cucheck_sink *cucheck_outer)

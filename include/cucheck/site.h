@@ -25,7 +25,7 @@ typedef struct cucheck_site {
 #define CUCHECK_SITE_BUILT_(call, file, line, function, build)                                     \
     {                                                                                              \
         sizeof(cucheck_site), (call), (file), (function), (line), (build), CUCHECK_ARCHITECTURES_, \
-            cucheck_runtime_                                                                       \
+            CUCHECK_OWN_(runtime_)                                                                 \
     }
 
 #ifdef __cplusplus

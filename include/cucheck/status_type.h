@@ -9,10 +9,29 @@
     "this is not a status type that libcucheck knows: for a plain integer use CUCHECK_CUDA, " \
     "CUCHECK_DRIVER, CUCHECK_CUFFT, CUCHECK_CUBLAS, CUCHECK_CURAND, CUCHECK_AS or CUCHECK_TRY_AS"
 
+/* One row per vendor library: X(argument, name, status type, its header's include guard, an
+ * enumerator that only that type has). cuDNN's fit version 9 only: 8 has other numbers. */
+/* clang-format off */
+#define CUCHECK_EACH_LIBRARY_(X, argument) \
+    X(argument, CUCHECK_LIB_CUDA, cudaError_t, __DRIVER_TYPES_H__, cudaSuccess) \
+    X(argument, CUCHECK_LIB_DRIVER, CUresult, __cuda_cuda_h__, CUDA_SUCCESS) \
+    X(argument, CUCHECK_LIB_CUFFT, cufftResult, _CUFFT_H_, CUFFT_SUCCESS) \
+    X(argument, CUCHECK_LIB_CUBLAS, cublasStatus_t, CUBLAS_API_H_, CUBLAS_STATUS_SUCCESS) \
+    X(argument, CUCHECK_LIB_CURAND, curandStatus_t, CURAND_H_, CURAND_STATUS_SUCCESS) \
+    X(argument, CUCHECK_LIB_CUSOLVER, cusolverStatus_t, CUSOLVER_COMMON_H_, CUSOLVER_STATUS_SUCCESS) \
+    X(argument, CUCHECK_LIB_CUSPARSE, cusparseStatus_t, CUSPARSE_H_, CUSPARSE_STATUS_SUCCESS) \
+    X(argument, CUCHECK_LIB_CUDNN, cudnnStatus_t, CUDNN_GRAPH_H_, CUDNN_STATUS_BAD_PARAM_NULL_POINTER) \
+    X(argument, CUCHECK_LIB_NCCL, ncclResult_t, NCCL_H_, ncclSuccess) \
+    X(argument, CUCHECK_LIB_NVRTC, nvrtcResult, __NVRTC_H__, NVRTC_SUCCESS) \
+    X(argument, CUCHECK_LIB_NVJITLINK, nvJitLinkResult, nvJitLink_INCLUDED, NVJITLINK_SUCCESS) \
+    X(argument, CUCHECK_LIB_NPP_, NppStatus, NV_NPPIDEFS_H, NPP_SUCCESS) \
+    X(argument, CUCHECK_LIB_NVJPEG_, nvjpegStatus_t, NV_JPEG_HEADER, NVJPEG_STATUS_SUCCESS)
+/* clang-format on */
+
 #ifdef __cplusplus
 
-/* In C++ an enum is known by an enumerator that only it has. */
-#define CUCHECK_KNOWN_BY_(enumerator, library)                                       \
+/* In C++ an enum is known by its enumerator. */
+#define CUCHECK_KNOWN_BY_(unused, library, type, guard, enumerator)                  \
     template <class CucheckStatus>                                                   \
     constexpr int library_with(int, decltype(CucheckStatus::enumerator) * = nullptr) \
     {                                                                                \
@@ -25,21 +44,8 @@ namespace cucheck
 namespace detail
 {
 
-CUCHECK_KNOWN_BY_(CUCHECK_OK, CUCHECK_LIB_SELF)
-CUCHECK_KNOWN_BY_(cudaSuccess, CUCHECK_LIB_CUDA)
-CUCHECK_KNOWN_BY_(CUDA_SUCCESS, CUCHECK_LIB_DRIVER)
-CUCHECK_KNOWN_BY_(CUFFT_SUCCESS, CUCHECK_LIB_CUFFT)
-CUCHECK_KNOWN_BY_(CUBLAS_STATUS_SUCCESS, CUCHECK_LIB_CUBLAS)
-CUCHECK_KNOWN_BY_(CURAND_STATUS_SUCCESS, CUCHECK_LIB_CURAND)
-CUCHECK_KNOWN_BY_(CUSOLVER_STATUS_SUCCESS, CUCHECK_LIB_CUSOLVER)
-CUCHECK_KNOWN_BY_(CUSPARSE_STATUS_SUCCESS, CUCHECK_LIB_CUSPARSE)
-CUCHECK_KNOWN_BY_(ncclSuccess, CUCHECK_LIB_NCCL)
-CUCHECK_KNOWN_BY_(NVRTC_SUCCESS, CUCHECK_LIB_NVRTC)
-CUCHECK_KNOWN_BY_(NVJITLINK_SUCCESS, CUCHECK_LIB_NVJITLINK)
-CUCHECK_KNOWN_BY_(NPP_SUCCESS, CUCHECK_LIB_NPP_)
-CUCHECK_KNOWN_BY_(NVJPEG_STATUS_SUCCESS, CUCHECK_LIB_NVJPEG_)
-/* Only in cuDNN 9: version 8 numbers its statuses differently, so it must not match. */
-CUCHECK_KNOWN_BY_(CUDNN_STATUS_BAD_PARAM_NULL_POINTER, CUCHECK_LIB_CUDNN)
+CUCHECK_KNOWN_BY_(, CUCHECK_LIB_SELF, , , CUCHECK_OK)
+CUCHECK_EACH_LIBRARY_(CUCHECK_KNOWN_BY_, )
 
 template <class CucheckStatus>
 constexpr int library_with(long)
@@ -71,55 +77,25 @@ inline const char *string_of(CucheckStatus cucheck_value)
 /* In C: the real type if its header has been included, else a placeholder. */
 typedef struct cucheck_absent_ *cucheck_absent_type_;
 
-#define CUCHECK_CUDA_TYPE_IS_ cudaError_t
-#define CUCHECK_CUDA_TYPE__DRIVER_TYPES_H___IS_ cucheck_absent_type_
-#define CUCHECK_DRIVER_TYPE_IS_ CUresult
-#define CUCHECK_DRIVER_TYPE__cuda_cuda_h___IS_ cucheck_absent_type_
-#define CUCHECK_CUFFT_TYPE_IS_ cufftResult
-#define CUCHECK_CUFFT_TYPE_CUFFT_H__IS_ cucheck_absent_type_
-#define CUCHECK_CUBLAS_TYPE_IS_ cublasStatus_t
-#define CUCHECK_CUBLAS_TYPECUBLAS_API_H__IS_ cucheck_absent_type_
-#define CUCHECK_CURAND_TYPE_IS_ curandStatus_t
-#define CUCHECK_CURAND_TYPECURAND_H__IS_ cucheck_absent_type_
-#define CUCHECK_CUSOLVER_TYPE_IS_ cusolverStatus_t
-#define CUCHECK_CUSOLVER_TYPECUSOLVER_COMMON_H__IS_ cucheck_absent_type_
-#define CUCHECK_CUSPARSE_TYPE_IS_ cusparseStatus_t
-#define CUCHECK_CUSPARSE_TYPECUSPARSE_H__IS_ cucheck_absent_type_
-/* cuDNN 9's guard only, as above. */
-#define CUCHECK_CUDNN_TYPE_IS_ cudnnStatus_t
-#define CUCHECK_CUDNN_TYPECUDNN_GRAPH_H__IS_ cucheck_absent_type_
-#define CUCHECK_NCCL_TYPE_IS_ ncclResult_t
-#define CUCHECK_NCCL_TYPENCCL_H__IS_ cucheck_absent_type_
-#define CUCHECK_NVRTC_TYPE_IS_ nvrtcResult
-#define CUCHECK_NVRTC_TYPE__NVRTC_H___IS_ cucheck_absent_type_
-#define CUCHECK_NVJITLINK_TYPE_IS_ nvJitLinkResult
-#define CUCHECK_NVJITLINK_TYPEnvJitLink_INCLUDED_IS_ cucheck_absent_type_
+#define CUCHECK_INCLUDED_IS_ ~,
+#define CUCHECK_SECOND_(...) CUCHECK_SECOND_NOW_(__VA_ARGS__)
+#define CUCHECK_SECOND_NOW_(first, second, ...) second
+#define CUCHECK_TYPE_IF_(guard, type) \
+    CUCHECK_SECOND_(CUCHECK_BY_GUARD_(CUCHECK_INCLUDED, guard) type, cucheck_absent_type_, ~)
 
-/* Calls X(argument, library, type) for each vendor library. */
-/* clang-format off */
-#define CUCHECK_EACH_TYPE_(X, argument) \
-    X(argument, CUCHECK_LIB_CUDA, CUCHECK_BY_GUARD_(CUCHECK_CUDA_TYPE, __DRIVER_TYPES_H__)) \
-    X(argument, CUCHECK_LIB_DRIVER, CUCHECK_BY_GUARD_(CUCHECK_DRIVER_TYPE, __cuda_cuda_h__)) \
-    X(argument, CUCHECK_LIB_CUFFT, CUCHECK_BY_GUARD_(CUCHECK_CUFFT_TYPE, _CUFFT_H_)) \
-    X(argument, CUCHECK_LIB_CUBLAS, CUCHECK_BY_GUARD_(CUCHECK_CUBLAS_TYPE, CUBLAS_API_H_)) \
-    X(argument, CUCHECK_LIB_CURAND, CUCHECK_BY_GUARD_(CUCHECK_CURAND_TYPE, CURAND_H_)) \
-    X(argument, CUCHECK_LIB_CUSOLVER, CUCHECK_BY_GUARD_(CUCHECK_CUSOLVER_TYPE, CUSOLVER_COMMON_H_)) \
-    X(argument, CUCHECK_LIB_CUSPARSE, CUCHECK_BY_GUARD_(CUCHECK_CUSPARSE_TYPE, CUSPARSE_H_)) \
-    X(argument, CUCHECK_LIB_CUDNN, CUCHECK_BY_GUARD_(CUCHECK_CUDNN_TYPE, CUDNN_GRAPH_H_)) \
-    X(argument, CUCHECK_LIB_NCCL, CUCHECK_BY_GUARD_(CUCHECK_NCCL_TYPE, NCCL_H_)) \
-    X(argument, CUCHECK_LIB_NVRTC, CUCHECK_BY_GUARD_(CUCHECK_NVRTC_TYPE, __NVRTC_H__)) \
-    X(argument, CUCHECK_LIB_NVJITLINK, CUCHECK_BY_GUARD_(CUCHECK_NVJITLINK_TYPE, nvJitLink_INCLUDED))
-/* clang-format on */
-
-/* In C, `unsigned` is compatible with every one of these enums. Only it also matches this one. */
+/* In C, `unsigned` or `int` is compatible with each of these enums. Only they also match a decoy.
+ */
 enum cucheck_decoy_ { CUCHECK_DECOY_ };
+enum cucheck_signed_decoy_ { CUCHECK_SIGNED_DECOY_ = -1 };
 
 #define CUCHECK_IS_(value, type) __builtin_types_compatible_p(__typeof__(value), type)
-// NOLINTNEXTLINE(bugprone-macro-parentheses): one term of a sum
-#define CUCHECK_ADD_LIBRARY_(value, library, type) (CUCHECK_IS_(value, type) * (1 + (library))) +
-#define CUCHECK_LIBRARY_OF_(value)                                                              \
-    (!CUCHECK_IS_(value, enum cucheck_decoy_) *                                                 \
-         (CUCHECK_EACH_TYPE_(CUCHECK_ADD_LIBRARY_, value) CUCHECK_IS_(value, cucheck_status)) - \
+// NOLINTBEGIN(bugprone-macro-parentheses): one term of a sum
+#define CUCHECK_ADD_LIBRARY_(value, library, type, guard, enumerator) \
+    (CUCHECK_IS_(value, CUCHECK_TYPE_IF_(guard, type)) * (1 + (library))) +
+// NOLINTEND(bugprone-macro-parentheses)
+#define CUCHECK_LIBRARY_OF_(value)                                                                 \
+    (!CUCHECK_IS_(value, enum cucheck_decoy_) * !CUCHECK_IS_(value, enum cucheck_signed_decoy_) *  \
+         (CUCHECK_EACH_LIBRARY_(CUCHECK_ADD_LIBRARY_, value) CUCHECK_IS_(value, cucheck_status)) - \
      1)
 
 /* A fresh name for each use, so that nested checks shadow nothing. */

@@ -9,8 +9,8 @@ CUCHECK_BEGIN_C_
 typedef struct cucheck_timer cucheck_timer;
 
 /* Declares `cucheck_timer *const name`, destroyed on every way out of the scope but longjmp. */
-#define CUCHECK_SCOPED_TIMER(name, label)                                            \
-    __attribute__((__cleanup__(cucheck_release_timer_))) cucheck_timer *const name = \
+#define CUCHECK_SCOPED_TIMER(name, label)                                                  \
+    __attribute__((__cleanup__(CUCHECK_OWN_(release_timer_)))) cucheck_timer *const name = \
         cucheck_timer_create(label)
 
 /* With a label, which is copied, each lap is also an NVTX range; NULL gives none. Makes no CUDA

@@ -1,6 +1,6 @@
 /* Choosing a GPU. The driver numbers devices as the runtime does, so this serves both APIs. */
-#include "platform/driver.h"
-#include "report/failure.h"
+#include "check/failure.h"
+#include "cuda/driver.h"
 
 #include <cucheck/compat/cucheck_compat.h>
 
@@ -48,7 +48,7 @@ const char *cucheck_compat_architecture_(int major, int minor)
     return architecture->name;
 }
 
-static int attribute(const struct driver *driver, int which, int device)
+static int attribute(const struct driver *driver, CUdevice_attribute which, int device)
 {
     int value = 0;
     driver->device_attribute(&value, which, device);
@@ -60,12 +60,13 @@ static int pick(const struct driver *driver, int count, bool integrated)
     int best = -1;
     long long best_speed = -1;
     for (int device = 0; device < count; device++) {
-        const int clock = attribute(driver, CU_ATTRIBUTE_CLOCK_RATE, device);
-        const long long speed = (long long)attribute(driver, CU_ATTRIBUTE_SM_COUNT, device) *
-                                architecture_of(driver_device_sm(driver, device))->cores *
-                                (clock > 0 ? clock : 1);
-        if (attribute(driver, CU_ATTRIBUTE_COMPUTE_MODE, device) != CU_MODE_PROHIBITED &&
-            (!integrated || attribute(driver, CU_ATTRIBUTE_INTEGRATED, device)) &&
+        const int clock = attribute(driver, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, device);
+        const long long speed =
+            (long long)attribute(driver, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device) *
+            architecture_of(driver_device_sm(driver, device))->cores * (clock > 0 ? clock : 1);
+        if (attribute(driver, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device) !=
+                CU_COMPUTEMODE_PROHIBITED &&
+            (!integrated || attribute(driver, CU_DEVICE_ATTRIBUTE_INTEGRATED, device)) &&
             speed > best_speed) {
             best = device;
             best_speed = speed;
@@ -95,9 +96,9 @@ cucheck_device_ cucheck_compat_device_(const cucheck_site *site, int wanted)
     cucheck_device_ device = {.number = -1};
     const struct driver *const driver = driver_load(NULL, 0);
     int count = 0;
-    int status = driver ? driver->init(0) : CU_INSUFFICIENT_DRIVER;
+    int status = driver ? (int)driver->init(0) : cudaErrorInsufficientDriver;
     if (status == 0)
-        status = driver->device_count(&count);
+        status = (int)driver->device_count(&count);
     if (status != 0) {
         fail(call, status, NULL);
         return device;
@@ -107,9 +108,9 @@ cucheck_device_ cucheck_compat_device_(const cucheck_site *site, int wanted)
     const bool integrated = wanted == CUCHECK_DEVICE_INTEGRATED_;
     const int number = wanted < 0 ? pick(driver, count, integrated) : wanted;
     if (number >= count) {
-        fail(call, CU_INVALID_DEVICE, FORMAT(message, "device %d was asked for", number));
+        fail(call, CUDA_ERROR_INVALID_DEVICE, FORMAT(message, "device %d was asked for", number));
     } else if (number < 0) {
-        fail(call, CU_DEVICE_UNAVAILABLE,
+        fail(call, CUDA_ERROR_DEVICE_UNAVAILABLE,
              integrated ? "no usable GPU is an integrated one"
                         : "every GPU's compute mode is Prohibited");
     } else {
@@ -130,7 +131,7 @@ int cucheck_compat_wanted_device_(const cucheck_site *site, int argc, const char
     if (number >= 0 && number <= INT_MAX && !end[strspn(end, " \t\r\n")])
         return (int)number;
     char message[160];
-    fail(OWN_CALL(site), CU_INVALID_DEVICE,
+    fail(OWN_CALL(site), CUDA_ERROR_INVALID_DEVICE,
          FORMAT(message, "-device= takes a number from 0, not \"%.80s\"", text));
     return 0;
 }

@@ -1,6 +1,6 @@
 /* The old macros' first lines and exit statuses, which scripts depend on. */
-#include "platform/driver.h"
-#include "report/failure.h"
+#include "check/failure.h"
+#include "cuda/driver.h"
 
 #include <cucheck/compat/cucheck_compat.h>
 
@@ -42,7 +42,7 @@ static const char *vendor_words(cucheck_library library, int code, const char *r
     const char *words = library == CUCHECK_LIB_CUDA ? runtime_words : NULL;
     const struct driver *const driver = library == CUCHECK_LIB_DRIVER ? driver_if_loaded() : NULL;
     if (driver)
-        driver->error_string(code, &words);
+        driver->error_string((CUresult)code, &words);
     return words ? words : cucheck_description(library, code);
 }
 

@@ -1,5 +1,5 @@
-#include "platform/lock.h"
-#include "platform/process.h"
+#include "os/clock.h"
+#include "os/lock.h"
 
 #include <cucheck/compat/cucheck_compat.h>
 
@@ -12,7 +12,8 @@ struct watch {
     double total_ms;
 };
 
-/* Under the library's lock. A handle is an index plus one. */
+/* A handle is an index plus one. */
+DEFINE_LOCK(watches)
 static struct watch *watches;
 static unsigned count, capacity, first_free;
 
@@ -35,11 +36,11 @@ static unsigned take_handle(void)
 
 unsigned cucheck_compat_new_watch_(void)
 {
-    library_lock();
+    lock_watches();
     const unsigned handle = take_handle();
     if (handle)
         watches[handle - 1] = (struct watch){.exists = true};
-    library_unlock();
+    unlock_watches();
     return handle;
 }
 
@@ -75,9 +76,9 @@ static double act(unsigned handle, int action, double now)
 
 float cucheck_compat_watch_(unsigned handle, int action)
 {
-    library_lock();
+    lock_watches();
     const bool valid = handle - 1 < count && watches[handle - 1].exists;
     const double result = valid ? act(handle, action, monotonic_ms()) : -1;
-    library_unlock();
+    unlock_watches();
     return (float)result;
 }

@@ -1,183 +1,145 @@
-/* The log also holds old failures, unchecked ones, and ones that a library handled. An entry is
- * this call's only if its thread, age, status and function all agree with the call. */
+/* Whose is the latest failure in the log? The log does not mark where a checked call began, and it
+ * also holds failures that were unchecked or handled. But if a function logs every failure of its
+ * own, then straight after one, the thread's latest entry can be no other call's. */
 #include "diagnose/facts.h"
 
-#include "platform/driver.h"
-
-#include <cucheck/check.h>
-
-#include <ctype.h>
+#include "cuda/types.h"
+#include "status/table.h"
+#include "util/text.h"
 
 /* Leaves a library time to clean up between its inner failure and its return. */
 enum { MAX_AGE_MS = 100 };
 
-/* Runtime functions whose driver call has another name; most differ only in the prefix. Functions
- * that can fail without a line in the log, such as cudaMemcpyToSymbol, must stay out. */
-static const struct {
+/* How a runtime function treats an invalid value that it can see for itself. */
+enum refusal {
+    LEFT_TO_DRIVER,
+    LOGGED_SINCE_13,
+    SILENT /* so a logged invalid value may be an earlier call's */
+};
+
+/* The runtime functions that log every other failure. test/gpu/log_test.cu holds them to it. */
+static const struct twin {
     const char *runtime;
     const char *driver;
+    enum refusal refusal;
 } twins[] = {
-    {"cudaMalloc", "cuMemAlloc"},
-    {"cudaMallocAsync", "cuMemAllocAsync"},
-    {"cudaMallocManaged", "cuMemAllocManaged"},
-    {"cudaMallocPitch", "cuMemAllocPitch"},
-    {"cudaMallocHost", "cuMemHostAlloc"},
-    {"cudaHostAlloc", "cuMemHostAlloc"},
-    {"cudaHostRegister", "cuMemHostRegister"},
-    {"cudaHostUnregister", "cuMemHostUnregister"},
-    {"cudaFree", "cuMemFree"},
-    {"cudaFreeAsync", "cuMemFreeAsync"},
-    {"cudaFreeHost", "cuMemFreeHost"},
-    {"cudaMemcpy", "cuMemcpyHtoD"},
-    {"cudaMemcpy", "cuMemcpyDtoH"},
-    {"cudaMemcpy", "cuMemcpyDtoD"},
-    {"cudaMemcpyAsync", "cuMemcpyHtoDAsync"},
-    {"cudaMemcpyAsync", "cuMemcpyDtoHAsync"},
-    {"cudaMemcpyAsync", "cuMemcpyDtoDAsync"},
-    {"cudaMemset", "cuMemsetD8"},
-    {"cudaMemsetAsync", "cuMemsetD8Async"},
-    {"cudaDeviceSynchronize", "cuCtxSynchronize"},
-    {"cudaDeviceSetLimit", "cuCtxSetLimit"},
-    {"cudaDeviceEnablePeerAccess", "cuCtxEnablePeerAccess"},
-    {"cudaStreamCreateWithFlags", "cuStreamCreate"},
-    {"cudaFuncSetAttribute", "cuKernelSetAttribute"},
+    {"cudaMalloc", "cuMemAlloc", LOGGED_SINCE_13},
+    {"cudaMallocAsync", "cuMemAllocAsync", LOGGED_SINCE_13},
+    {"cudaMallocFromPoolAsync", "cuMemAllocFromPoolAsync", SILENT},
+    {"cudaMallocManaged", "cuMemAllocManaged", LOGGED_SINCE_13},
+    {"cudaMallocPitch", "cuMemAllocPitch", LOGGED_SINCE_13},
+    {"cudaMallocHost", "cuMemHostAlloc", SILENT},
+    {"cudaHostAlloc", "cuMemHostAlloc", SILENT},
+    {"cudaHostRegister", "cuMemHostRegister", LEFT_TO_DRIVER},
+    {"cudaHostUnregister", "cuMemHostUnregister", LEFT_TO_DRIVER},
+    {"cudaFree", "cuMemFree", LEFT_TO_DRIVER},
+    {"cudaFreeAsync", "cuMemFreeAsync", LEFT_TO_DRIVER},
+    {"cudaFreeHost", "cuMemFreeHost", LEFT_TO_DRIVER},
+    {"cudaMemcpy", "cuMemcpy", LEFT_TO_DRIVER},
+    {"cudaMemcpy", "cuMemcpyHtoD", LEFT_TO_DRIVER},
+    {"cudaMemcpy", "cuMemcpyDtoH", LEFT_TO_DRIVER},
+    {"cudaMemcpy", "cuMemcpyDtoD", LEFT_TO_DRIVER},
+    {"cudaMemcpyAsync", "cuMemcpyAsync", LEFT_TO_DRIVER},
+    {"cudaMemcpyAsync", "cuMemcpyHtoDAsync", LEFT_TO_DRIVER},
+    {"cudaMemcpyAsync", "cuMemcpyDtoHAsync", LEFT_TO_DRIVER},
+    {"cudaMemcpyAsync", "cuMemcpyDtoDAsync", LEFT_TO_DRIVER},
+    {"cudaMemset", "cuMemsetD8", LEFT_TO_DRIVER},
+    {"cudaMemsetAsync", "cuMemsetD8Async", LEFT_TO_DRIVER},
+    {"cudaIpcOpenMemHandle", "cuIpcOpenMemHandle", SILENT},
+    {"cudaSetDevice", "", LOGGED_SINCE_13},
+    {"cudaGetDeviceProperties", "", LOGGED_SINCE_13},
+    {"cudaDeviceGetAttribute", "cuDeviceGetAttribute", LEFT_TO_DRIVER},
+    {"cudaDeviceSynchronize", "cuCtxSynchronize", LEFT_TO_DRIVER},
+    {"cudaDeviceSetLimit", "cuCtxSetLimit", LEFT_TO_DRIVER},
+    {"cudaDeviceEnablePeerAccess", "cuCtxEnablePeerAccess", LOGGED_SINCE_13},
+    {"cudaStreamCreateWithFlags", "cuStreamCreate", LEFT_TO_DRIVER},
+    {"cudaStreamDestroy", "cuStreamDestroy", LEFT_TO_DRIVER},
+    {"cudaStreamQuery", "cuStreamQuery", LEFT_TO_DRIVER},
+    {"cudaStreamSynchronize", "cuStreamSynchronize", LEFT_TO_DRIVER},
+    {"cudaStreamWaitEvent", "cuStreamWaitEvent", LEFT_TO_DRIVER},
+    {"cudaStreamBeginCapture", "cuStreamBeginCapture", LEFT_TO_DRIVER},
+    {"cudaStreamEndCapture", "cuStreamEndCapture", LEFT_TO_DRIVER},
+    {"cudaEventCreateWithFlags", "cuEventCreate", LOGGED_SINCE_13},
+    {"cudaEventDestroy", "cuEventDestroy", LEFT_TO_DRIVER},
+    {"cudaEventRecord", "cuEventRecord", LEFT_TO_DRIVER},
+    {"cudaEventQuery", "cuEventQuery", LEFT_TO_DRIVER},
+    {"cudaEventSynchronize", "cuEventSynchronize", LEFT_TO_DRIVER},
+    {"cudaEventElapsedTime", "cuEventElapsedTime", SILENT},
+    {"cudaFuncSetAttribute", "cuKernelSetAttribute", SILENT},
+    {"cudaLaunchKernel", "cuLaunchKernel", LEFT_TO_DRIVER},
+    {"cudaLaunchCooperativeKernel", "cuLaunchCooperativeKernel", LEFT_TO_DRIVER},
+    {"cudaGraphLaunch", "cuGraphLaunch", LEFT_TO_DRIVER},
 };
 
 const char *runtime_twin(const char *driver_function)
 {
-    for (size_t i = 0; i < COUNT_OF(twins); i++)
+    for (size_t i = 0; *driver_function && i < COUNT_OF(twins); i++)
         if (strcmp(twins[i].driver, driver_function) == 0)
             return twins[i].runtime;
     return NULL;
 }
 
-static bool is_name_character(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
-void called_function(const char *call, char *name, size_t size)
-{
-    name[0] = '\0';
-    for (const char *at = call; *at && *at != '"';) {
-        const char *end = at;
-        while (is_name_character(*end))
-            end++;
-        const char next = end[strspn(end, " ")];
-        if (end > at && (next == '(' || next == '<')) {
-            const size_t length = (size_t)(end - at);
-            const size_t stem = starts_with(at, "cu") ? strcspn(at, "_") : length;
-            format_into(name, size, "%.*s", (int)(stem < length ? stem : length), at);
-            return;
-        }
-        at = end > at ? end : at + 1;
-    }
-}
-
-bool is_launch(const struct logged_failure *failure)
+bool is_launch(const struct failed_call *call)
 {
     /* A kernel is loaded by its first launch. */
-    return starts_with(failure->function, "cuLaunch") ||
-           strcmp(failure->function, "cuLibraryGetKernel") == 0;
+    return starts_with(call->function, "cuLaunchKernel") ||
+           starts_with(call->function, "cuLaunchCooperative") ||
+           strcmp(call->function, "cuGraphLaunch") == 0 ||
+           strcmp(call->function, "cuLibraryGetKernel") == 0;
 }
 
-bool hides_cuda_failure(cucheck_library library, int code)
+/* Any runtime function first finds or makes the context. */
+static bool prepares_context(const struct failed_call *call)
 {
-    const int nccl_unhandled_cuda_error = 1;
-    if (library == CUCHECK_LIB_NCCL)
-        return code == nccl_unhandled_cuda_error;
-    if (library < CUCHECK_LIB_CUFFT || library > CUCHECK_LIB_CUDNN)
+    return strcmp(call->function, "cuDevicePrimaryCtxRetain") == 0 ||
+           strcmp(call->function, "cuCtxGetCurrent") == 0;
+}
+
+static bool twin_logged(const struct twin *twin, const struct facts *facts,
+                        const struct failed_call *latest)
+{
+    const bool logs_refusals = twin->refusal == LOGGED_SINCE_13 && facts->runtime_version >= 13000;
+    if (!latest->function[0])
+        return logs_refusals;
+    if (facts->code == CUDA_ERROR_INVALID_VALUE && twin->refusal != LEFT_TO_DRIVER &&
+        !logs_refusals)
         return false;
-    const cucheck_class status_class = cucheck_classify(library, code);
-    return status_class == CUCHECK_CLASS_SETUP || status_class == CUCHECK_CLASS_OUT_OF_MEMORY ||
-           status_class == CUCHECK_CLASS_EXECUTION || status_class == CUCHECK_CLASS_INTERNAL;
+    return strcmp(twin->driver, latest->function) == 0 || prepares_context(latest);
 }
 
-static bool makes_driver_call(const char *called, const char *function)
+static bool is_this_call(const struct facts *facts, const struct failed_call *latest)
 {
-    if (strcmp(called, function) == 0 ||
-        (starts_with(called, "cuda") && starts_with(function, "cu") &&
-         strcmp(called + strlen("cuda"), function + strlen("cu")) == 0))
-        return true;
+    const struct check_text *const text = &facts->text;
+    if (facts->before_launch)
+        return false;
+    /* The driver logs every failure of its own functions. */
+    if (facts->library == CUCHECK_LIB_DRIVER)
+        return latest->function[0] &&
+               (facts->source == SOURCE_OWN_CALL || strcmp(text->function, latest->function) == 0);
+    if (text->is_launch)
+        return facts->after_launch && is_launch(latest);
     for (size_t i = 0; i < COUNT_OF(twins); i++)
-        if (strcmp(twins[i].runtime, called) == 0 && strcmp(twins[i].driver, function) == 0)
+        if (strcmp(twins[i].runtime, text->function) == 0 && twin_logged(&twins[i], facts, latest))
             return true;
     return false;
 }
 
-/* The runtime's own refusals name no function, so only their subject ties them to a call. */
-static bool fits_refusal(const char *called, const struct logged_failure *failure)
+/* The runtime passes on most statuses as they are. */
+static bool gives_status(const struct failed_call *call, int code)
 {
-    if (failure->code == CU_INVALID_DEVICE)
-        return strstr(called, "Device") != NULL;
-    if (strstr(failure->reason, "flags"))
-        return strstr(called, "WithFlags") != NULL;
-    return starts_with(failure->reason, "devPtr ") && starts_with(called, "cudaMalloc");
+    return call->code == code || (code == cudaErrorDevicesUnavailable && prepares_context(call)) ||
+           (code == cudaErrorInvalidConfiguration && is_launch(call));
 }
 
-static enum attribution attribute_to_cuda_call(const struct facts *facts,
-                                               const cucheck_report *report, const char *called,
-                                               const struct logged_failure *failure)
+void attribute_log(struct facts *facts)
 {
-    if (failure->code != report->code)
-        return NOT_THIS_CALL;
-    bool fits;
-    if ((facts->flags & CUCHECK_FLAG_AFTER_LAUNCH_) || starts_with(called, "cudaLaunch"))
-        fits = is_launch(failure);
-    else if (failure->function[0])
-        fits = makes_driver_call(called, failure->function);
-    else
-        fits = fits_refusal(called, failure);
-    return fits ? THIS_CALL : PERHAPS_THIS_CALL;
-}
-
-/* Libraries try calls that may fail and carry on, so only a failure that fits the status counts. */
-static bool explains_status(const struct logged_failure *failure, const cucheck_report *report)
-{
-    const char *const name = cucheck_name(report->library, report->code);
-    const cucheck_class status_class = cucheck_classify(report->library, report->code);
-    if (strstr(name, "MAPPING_ERROR"))
-        return starts_with(failure->function, "cuMemcpy");
-    if (failure->code == CU_OUT_OF_MEMORY)
-        return status_class != CUCHECK_CLASS_SETUP ||
-               strstr(report->texts[CUCHECK_TEXT_CALL], "Create");
-    if (status_class == CUCHECK_CLASS_SETUP)
-        return false;
-    if (failure->code >= CU_CAPTURE_UNSUPPORTED && failure->code <= CU_CAPTURE_LAST)
-        return true;
-    return status_class == CUCHECK_CLASS_EXECUTION && is_launch(failure);
-}
-
-static enum attribution attribute_to_library_call(const struct facts *facts,
-                                                  const cucheck_report *report, const char *called,
-                                                  const struct logged_failure *failure)
-{
-    static const char *const prefixes[] = {
-        [CUCHECK_LIB_CUFFT] = "cufft",       [CUCHECK_LIB_CUBLAS] = "cublas",
-        [CUCHECK_LIB_CURAND] = "curand",     [CUCHECK_LIB_CUSOLVER] = "cusolver",
-        [CUCHECK_LIB_CUSPARSE] = "cusparse", [CUCHECK_LIB_CUDNN] = "cudnn",
-        [CUCHECK_LIB_NCCL] = "nccl",
-    };
-    if (!hides_cuda_failure(report->library, report->code))
-        return NOT_THIS_CALL;
-    /* Libraries have runtimes of their own: an error that the caller's holds is the caller's. */
-    const bool callers_own = failure->code == facts->last_error;
-    return !callers_own && starts_with(called, prefixes[report->library]) &&
-                   explains_status(failure, report)
-               ? THIS_CALL
-               : PERHAPS_THIS_CALL;
-}
-
-enum attribution attribute_latest(const struct facts *facts, const cucheck_report *report)
-{
-    if (facts->log.count == 0)
-        return NOT_THIS_CALL;
-    const struct logged_failure *const failure = &facts->log.failures[facts->log.count - 1];
-    if (failure->age_ms > MAX_AGE_MS)
-        return NOT_THIS_CALL;
-    char called[64];
-    called_function(report->texts[CUCHECK_TEXT_CALL], called, sizeof called);
-    return is_cuda_status(report->library)
-               ? attribute_to_cuda_call(facts, report, called, failure)
-               : attribute_to_library_call(facts, report, called, failure);
+    const struct driver_log *const log = facts->log;
+    const struct failed_call *const latest = log->count ? &log->failures[log->count - 1] : NULL;
+    if (facts->call || !latest || latest->age_ms > MAX_AGE_MS)
+        return;
+    const bool fits = is_cuda_status(facts->library) && gives_status(latest, facts->code);
+    if (fits && is_this_call(facts, latest))
+        facts->call = latest;
+    else if (fits || facts->is_vague)
+        facts->suspect = latest;
 }

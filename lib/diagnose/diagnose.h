@@ -1,18 +1,52 @@
-/* Diagnosis has two steps: gather.c collects facts, and pure rules turn them into causes and hints.
- */
+/* From a failure to its causes and hints: facts are gathered, and pure rules explain them. */
 #ifndef DIAGNOSE_DIAGNOSE_H
 #define DIAGNOSE_DIAGNOSE_H
 
+#include "cuda/driver.h"
+#include "diagnose/facts.h"
+#include "dump/exceptions.h"
 #include "report/record.h"
 
-/* Both clear the caller's last error if it is the one in the report. */
-void diagnose(cucheck_report *report, const cucheck_site *site, unsigned flags);
-void skip_diagnosis(const cucheck_report *report, const cucheck_site *site);
+struct dump {
+    struct core_file core;
+    struct fault fault;
+    int pid;
+    int rank;
+};
+
+/* What the source of a failure saw for itself. All zero for a check. */
+struct observation {
+    enum source source;
+    const struct failed_call *call;
+    const struct stack *stack; /* of that call, if it is not the reporting one */
+    struct dump *dump;
+};
+
+/* The facts, and what they point at. */
+struct inquiry {
+    struct facts facts;
+    const struct observation *seen;
+    const cucheck_site *site;
+    const struct driver *driver;
+    CUresult driver_state; /* what cuCtxGetCurrent returns */
+    CUcontext context;
+    struct driver_log log;
+    struct machine machine;
+    struct cuda_libraries libraries;
+};
+
+/* Gathers only what tells a failure from a repeat, and returns a fingerprint of that. Clears the
+ * caller's last error if it is the one in the report. */
+uint64_t inquiry_begin(struct inquiry *inquiry, const struct observation *seen,
+                       const cucheck_site *site, unsigned flags, const cucheck_report *report);
+
+/* Gathers the rest, and applies the rules. */
+void inquiry_finish(struct inquiry *inquiry, cucheck_report *report);
+
+/* For inquiry_finish: puts what the dump holds into the report and the facts. */
+void gather_from_dump(struct dump *dump, cucheck_report *report, struct dump_facts *facts);
 
 /* Did this call fail only because the process is ending? */
 bool is_shutdown(cucheck_library library, int code);
-
-/* Reports each driver call that fails from now on. */
-void start_tracing(void);
 
 #endif

@@ -1,8 +1,12 @@
 /* The set-up rules, for a process that has not failed yet. */
-#include "diagnose/facts.h"
+#include "diagnose/setup_rules.h"
 
-#include "platform/driver.h"
+#include "cuda/driver.h"
+#include "util/text.h"
 
+#include <cucheck/status.h>
+
+#include <stdarg.h>
 #include <stdio.h>
 
 struct listener {
@@ -32,10 +36,10 @@ static int start_cuda(const struct driver *driver, int runtime_version)
 {
     int version = 0;
     if (!driver)
-        return CU_INSUFFICIENT_DRIVER;
+        return cudaErrorInsufficientDriver;
     if (driver->version(&version) == 0 && runtime_version / 1000 > version / 1000)
-        return CU_INSUFFICIENT_DRIVER;
-    return driver->init(0);
+        return cudaErrorInsufficientDriver;
+    return (int)driver->init(0);
 }
 
 static void list_devices(const struct listener *listener, const struct driver *driver)
@@ -68,9 +72,13 @@ int cucheck_doctor_(const cucheck_site *site, cucheck_finding_callback callback,
             FORMAT(finding.text, "CUDA does not start: %s", cucheck_driver_string(status));
             FORMAT(finding.fix, "%s", cucheck_hint(CUCHECK_LIB_DRIVER, status));
         }
+        const size_t used = strlen(finding.text);
+        if (*start_reason(&machine, status))
+            format_into(finding.text + used, sizeof finding.text - used, "; CUDA's own reason: %s",
+                        start_reason(&machine, status));
         tell(&listener, &finding);
     }
-    if (machine.module_loaded)
+    if (machine.module_release[0])
         tell_fact(&listener, "module", "nvidia %s is loaded, %s nvidia_uvm", machine.module_release,
                   machine.uvm_loaded ? "with" : "without");
     if (machine.driver_loads && !machine.driver_is_stub)

@@ -1,7 +1,7 @@
 #include "diagnose/driver_log.h"
 
-#include "platform/driver.h"
-#include "platform/text.h"
+#include "cuda/types.h"
+#include "util/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 enum { QUARTER_HOUR_MS = 15 * 60 * 1000 };
 
 /* A call writes its reasons just before its result; an older reason is some other call's. */
-enum { MAX_REASON_GAP_MS = 5 };
+enum { MAX_REASON_GAP_MS = 2 };
 
 static long ms_between(long long earlier, long long later)
 {
@@ -22,18 +22,26 @@ static long ms_between(long long earlier, long long later)
  * to the next driver call that fails. Returns their status, or 0 for other messages. */
 static int runtime_refusal(const char *message)
 {
+    static const struct {
+        const char *start;
+        cudaError_t status;
+    } refusals[] = {
+        {"Invalid device number ", cudaErrorInvalidDevice},
+        {"Insufficient driver", cudaErrorInsufficientDriver},
+        {"Value of flags is ", cudaErrorInvalidValue},
+        {"Value of deviceFlags is ", cudaErrorInvalidValue},
+        {"Invalid value for flags parameter", cudaErrorInvalidValue},
+        {"CUDA Graph Node memory was not zeroed", cudaErrorInvalidValue},
+        {"Cannot use this function with a non-primary", cudaErrorIncompatibleDriverContext},
+    };
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        if (starts_with(message, refusals[i].start))
+            return (int)refusals[i].status;
     const char *const after_first_word = message + strcspn(message, " ");
-    if (starts_with(message, "Invalid device number "))
-        return CU_INVALID_DEVICE;
-    if (starts_with(message, "Insufficient driver"))
-        return CU_INSUFFICIENT_DRIVER;
-    if (strcmp(after_first_word, " cannot be NULL") == 0 ||
-        strcmp(message, "Value of flags is invalid") == 0)
-        return CU_INVALID_VALUE;
-    return 0;
+    return strcmp(after_first_word, " cannot be NULL") == 0 ? cudaErrorInvalidValue : 0;
 }
 
-static void add_reason(struct logged_failure *failure, const char *message)
+static void add_reason(struct failed_call *failure, const char *message)
 {
     /* This tail is advice for authors of JIT compilers, and buries the reason. */
     const char *const advice = strstr(message, ", to get more information");
@@ -46,14 +54,14 @@ static void add_reason(struct logged_failure *failure, const char *message)
 }
 
 bool log_reader_add(struct log_reader *reader, const char *message, long time_ms,
-                    struct logged_failure *failure)
+                    struct failed_call *failure)
 {
     static const char returning[] = "Returning ";
-    struct logged_failure *const pending = &reader->pending;
+    struct failed_call *const pending = &reader->pending;
     const int refusal = runtime_refusal(message);
     const char *const from = starts_with(message, returning) ? strstr(message, ") from ") : NULL;
     if (refusal || ms_between(reader->reason_ms, time_ms) > MAX_REASON_GAP_MS)
-        *pending = (struct logged_failure){0};
+        *pending = (struct failed_call){0};
     reader->reason_ms = time_ms;
 
     if (from) {
@@ -69,7 +77,7 @@ bool log_reader_add(struct log_reader *reader, const char *message, long time_ms
     if (!from && !refusal)
         return false;
     *failure = *pending;
-    *pending = (struct logged_failure){0};
+    *pending = (struct failed_call){0};
     return true;
 }
 
@@ -102,7 +110,7 @@ void driver_log_parse(struct driver_log *log, char *text, unsigned long thread, 
     for (const char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         unsigned long writer = 0;
         long time_ms = 0;
-        struct logged_failure failure;
+        struct failed_call failure;
         const char *const message = parse_line(line, &writer, &time_ms);
         if (!message || writer != thread || !log_reader_add(&reader, message, time_ms, &failure))
             continue;
@@ -111,4 +119,24 @@ void driver_log_parse(struct driver_log *log, char *text, unsigned long thread, 
             memmove(log->failures, log->failures + 1, --log->count * sizeof failure);
         log->failures[log->count++] = failure;
     }
+}
+
+bool driver_log_find_init(char *text, struct failed_call *failure)
+{
+    static const char mark[] = ") from cuInit";
+    const char *line = NULL;
+    for (const char *at = text; (at = strstr(at, mark)); at++)
+        line = at;
+    while (line && line > text && line[-1] != '\n')
+        line--;
+    unsigned long thread = 0;
+    long time_ms = 0;
+    if (!line || !parse_line(line, &thread, &time_ms))
+        return false;
+    text[(size_t)(line - text) + strcspn(line, "\n")] = '\0';
+    struct driver_log log;
+    driver_log_parse(&log, text, thread, time_ms);
+    if (log.count)
+        *failure = log.failures[log.count - 1];
+    return log.count > 0;
 }

@@ -1,71 +1,79 @@
-/* What was observed about a failure, and the pure rules that explain it. */
+/* What was observed about a failure. Every source yields these, and the rules read nothing else. */
 #ifndef DIAGNOSE_FACTS_H
 #define DIAGNOSE_FACTS_H
 
+#include "diagnose/check_text.h"
 #include "diagnose/driver_log.h"
-#include "platform/machine.h"
-#include "report/record.h"
+#include "diagnose/machine.h"
+#include "dump/fault.h"
 
-#include <cucheck/doctor.h>
+#include <cucheck/status.h>
 
-/* The status, the call and the device are in the report itself. */
+enum source {
+    SOURCE_CHECK,
+    SOURCE_OWN_CALL, /* of a timer, or another of the library's functions */
+    SOURCE_TRACE,
+    SOURCE_DUMP,
+    SOURCE_FILE /* that could not be read */
+};
+
+struct dump_facts {
+    const struct fault *fault; /* NULL for other sources */
+    const char *kernel;
+    bool has_block;
+    bool has_line;
+};
+
+/* Numbers that are unknown are -1, and pointers NULL. */
 struct facts {
-    unsigned flags;
+    enum source source;
+    cucheck_library library;
+    int code;
+    bool is_vague;      /* the status hides which CUDA call failed */
+    bool before_launch; /* it is the last error, read by a launch check */
+    bool after_launch;
+
+    const struct failed_call *call;    /* the very call that failed */
+    const struct failed_call *suspect; /* or a recent failure in the log, which may be that call */
+    const struct driver_log *log;      /* this thread's failures since its previous report */
+    const char *caller;                /* the module that made the call, under tracing */
+    struct check_text text;            /* for hints only */
+
+    int runtime_version;       /* of the checking file */
     const char *architectures; /* of the checking file, as "750,900"; may be "" */
-    int last_error;            /* of the caller's runtime; -1 if unknown */
-    int start_status;          /* why CUDA did not start; 0 if it did, or was not tried */
-    int context_status;        /* what a harmless call gets now; -1 if not asked */
+    int driver_version;
+    int device_count;
+    int device_sm;
+    int context_status; /* what a harmless call gets now */
     bool launches_block;
+
     bool has_memory;
     size_t free_bytes;
     size_t total_bytes;
-    int device_count;       /* -1 if unknown */
-    struct driver_log log;  /* this thread's failures since its previous report */
-    struct machine machine; /* set for statuses that the set-up can explain */
-    struct cuda_libraries libraries;
+    struct address_space addresses;
+
+    int start_status;              /* why CUDA did not start; 0 if it did, or was not tried */
+    const struct machine *machine; /* set with it */
+    const struct cuda_libraries *libraries;
+    struct dump_facts dump;
 };
-
-void explain_failure(const struct facts *facts, cucheck_report *report);
-
-/* Is this a status behind which a library hides whatever CUDA call failed inside it? */
-bool hides_cuda_failure(cucheck_library library, int code);
-
-static inline bool is_cuda_status(cucheck_library library)
-{
-    return library == CUCHECK_LIB_CUDA || library == CUCHECK_LIB_DRIVER;
-}
 
 static inline bool is_fault(int code)
 {
     return cucheck_classify(CUCHECK_LIB_DRIVER, code) == CUCHECK_CLASS_CONTEXT_FATAL;
 }
 
-/* Whose is a failure in the log? The log has no mark for where a checked call began. */
-enum attribution { NOT_THIS_CALL, PERHAPS_THIS_CALL, THIS_CALL };
+static inline bool is_nearly_full(const struct facts *facts)
+{
+    return facts->has_memory && facts->free_bytes < (size_t)64 << 20U;
+}
 
-/* Judges the latest one. */
-enum attribution attribute_latest(const struct facts *facts, const cucheck_report *report);
-
-/* The first function called in `call`, or "". */
-void called_function(const char *call, char *name, size_t size);
-bool is_launch(const struct logged_failure *failure);
+/* Sets `call` or `suspect` from `log` and `text`. */
+void attribute_log(struct facts *facts);
 
 /* The runtime function that is known to make this driver call, or NULL. */
 const char *runtime_twin(const char *driver_function);
 
-struct finding {
-    cucheck_severity severity;
-    const char *topic;
-    char text[768];
-    char fix[320];
-};
-
-/* Why CUDA answers `status` on this machine; false if the facts do not show it. */
-bool explain_start(const struct machine *machine, int status, int runtime_version,
-                   struct finding *finding);
-bool explain_mixed_libraries(const struct cuda_libraries *libraries, struct finding *finding);
-
-/* For "%d.%d", from 13000. */
-#define MAJOR_MINOR(version) (int)((version) / 1000), (int)((version) % 1000 / 10)
+bool is_launch(const struct failed_call *call);
 
 #endif

@@ -2,196 +2,251 @@
  */
 #include "diagnose/diagnose.h"
 
-#include "diagnose/facts.h"
-#include "platform/driver.h"
-#include "platform/process.h"
-#include "platform/settings.h"
+#include "cuda/nvml.h"
+#include "diagnose/log_source.h"
+#include "diagnose/rules.h"
+#include "os/modules.h"
+#include "os/settings.h"
+#include "util/hash.h"
 
 #include <cucheck/check.h>
 
-#include <pthread.h>
-
-/* Where this thread's previous report left the log. What lies before it is spoken for. */
-static _Thread_local struct {
-    bool known;
-    unsigned position;
-} log_cursor;
-
-static int ask_runtime(const cucheck_site *site, int request)
+static int ask_runtime(const struct inquiry *inquiry, int request)
 {
-    return site->runtime_ ? site->runtime_(request) : -1;
-}
-
-/* Returns the last error as it was. */
-static int clear_reported_error(const cucheck_report *report, const cucheck_site *site)
-{
-    const int last_error = ask_runtime(site, CUCHECK_PEEK_);
-    if (last_error == report->code)
-        ask_runtime(site, CUCHECK_CLEAR_);
-    return last_error;
-}
-
-static void advance_log_cursor(const struct driver *driver)
-{
-    log_cursor.known = driver->log_position(&log_cursor.position, 0) == 0;
-}
-
-void skip_diagnosis(const cucheck_report *report, const cucheck_site *site)
-{
-    if (report->library == CUCHECK_LIB_CUDA)
-        clear_reported_error(report, site);
+    return inquiry->site->runtime_ ? inquiry->site->runtime_(request) : -1;
 }
 
 bool is_shutdown(cucheck_library library, int code)
 {
     if (is_cuda_status(library))
-        return code == CU_DEINITIALIZED;
+        return code == CUDA_ERROR_DEINITIALIZED;
     const struct driver *const driver = driver_if_loaded();
-    cu_context context;
-    return driver && driver->context_current(&context) == CU_DEINITIALIZED;
+    CUcontext context;
+    return driver && driver->context_current(&context) == CUDA_ERROR_DEINITIALIZED;
 }
 
-static void read_log(const struct driver *driver, const cucheck_report *report,
-                     struct driver_log *log)
+/* A trace runs inside the driver, a dump is another context's, and compilers and registered
+ * libraries may never touch the GPU. */
+static bool may_probe(const struct facts *facts)
 {
-    /* Room for the whole log, and some to spare: given less, the driver writes past the end. */
-    enum { WHOLE_LOG = 25600 };
-    char text[WHOLE_LOG + 512];
-    size_t size = WHOLE_LOG;
-    if (driver->log_read(log_cursor.known ? &log_cursor.position : NULL, text, &size, 0) != 0)
+    return (facts->source == SOURCE_CHECK || facts->source == SOURCE_OWN_CALL) &&
+           traits_of(facts->library)->kind != OFF_THE_GPU;
+}
+
+static bool may_be_memory(const struct facts *facts)
+{
+    return facts->is_vague ||
+           cucheck_classify(facts->library, facts->code) == CUCHECK_CLASS_OUT_OF_MEMORY;
+}
+
+static void probe_context(struct inquiry *inquiry)
+{
+    struct facts *const facts = &inquiry->facts;
+    const cucheck_class status_class = cucheck_classify(facts->library, facts->code);
+    facts->context_status = inquiry->context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+    if (!inquiry->context || !(facts->is_vague || status_class == CUCHECK_CLASS_OUT_OF_MEMORY ||
+                               status_class == CUCHECK_CLASS_CONTEXT_FATAL))
         return;
-    text[size < sizeof text ? size : sizeof text - 1] = '\0';
-    driver_log_parse(log, text, (unsigned long)pthread_self(),
-                     report->numbers[CUCHECK_NUMBER_TIME_US] / 1000);
+    /* This call fails in a poisoned context, so it finds a fault without synchronising. */
+    facts->context_status =
+        (int)inquiry->driver->memory_info(&facts->free_bytes, &facts->total_bytes);
+    facts->has_memory = facts->context_status == CUDA_SUCCESS;
 }
 
-static void describe_device(const struct driver *driver, int device, cucheck_report *report)
+static void gather_quickly(struct inquiry *inquiry, const cucheck_report *report)
 {
+    struct facts *const facts = &inquiry->facts;
+    if (facts->library == CUCHECK_LIB_CUDA && ask_runtime(inquiry, CUCHECK_PEEK_) == facts->code)
+        ask_runtime(inquiry, CUCHECK_CLEAR_);
+    const struct driver *const driver = inquiry->driver = driver_if_loaded();
+    if (!driver)
+        return;
+    inquiry->driver_state = driver->context_current(&inquiry->context);
+    if (inquiry->driver_state == CUDA_ERROR_NOT_PERMITTED)
+        facts->context_status = CUDA_ERROR_NOT_PERMITTED;
+    /* A forked child, for one, may have inherited the log's lock from a thread it does not have. */
+    if (inquiry->driver_state != CUDA_SUCCESS)
+        return;
+
+    /* The log first: a probe that fails adds to it. */
+    read_own_log(driver, report->numbers[CUCHECK_NUMBER_TIME_US] / 1000, &inquiry->log);
+    if (inquiry->log.count) {
+        read_check_text(report->texts[CUCHECK_TEXT_CALL], &facts->text);
+        attribute_log(facts);
+    }
+    probe_context(inquiry);
+    skip_own_log(driver);
+}
+
+static uint64_t fingerprint(const struct inquiry *inquiry)
+{
+    const struct facts *const facts = &inquiry->facts;
+    const struct failed_call *const call = facts->call ? facts->call : facts->suspect;
+    const struct stack *const stack = inquiry->seen->stack;
+    uint64_t hash = hash_number((uintptr_t)inquiry->context, (unsigned)facts->context_status);
+    hash = hash_number(hash, 2U * facts->before_launch + is_nearly_full(facts));
+    /* In a poisoned context, every call fails for the one reason. */
+    if (call && !is_fault(facts->context_status))
+        hash = hash_string(hash_string(hash_number(hash, (unsigned)call->code), call->function),
+                           call->reason);
+    for (size_t i = 0; stack && i < stack->depth; i++)
+        hash = hash_number(hash, (uintptr_t)stack->addresses[i]);
+    return hash;
+}
+
+uint64_t inquiry_begin(struct inquiry *inquiry, const struct observation *seen,
+                       const cucheck_site *site, unsigned flags, const cucheck_report *report)
+{
+    inquiry->seen = seen;
+    inquiry->site = site;
+    inquiry->driver = NULL;
+    inquiry->driver_state = CUDA_ERROR_NOT_INITIALIZED;
+    inquiry->context = NULL;
+    inquiry->log.count = 0;
+    inquiry->facts = (struct facts){
+        .source = seen->source,
+        .library = report->library,
+        .code = report->code,
+        .is_vague = is_vague(report->library, report->code),
+        .before_launch = flags & CUCHECK_FLAG_BEFORE_LAUNCH_,
+        .after_launch = flags & CUCHECK_FLAG_AFTER_LAUNCH_,
+        .call = seen->call,
+        .log = &inquiry->log,
+        .runtime_version = (int)report->numbers[CUCHECK_NUMBER_RUNTIME_VERSION],
+        .architectures = site->architectures_ ? site->architectures_ : "",
+        .driver_version = -1,
+        .device_count = -1,
+        .device_sm = -1,
+        .context_status = -1,
+    };
+    if (may_probe(&inquiry->facts))
+        gather_quickly(inquiry, report);
+    return fingerprint(inquiry);
+}
+
+static void examine_device(struct inquiry *inquiry, cucheck_report *report)
+{
+    const struct driver *const driver = inquiry->driver;
+    struct facts *const facts = &inquiry->facts;
+    if (driver->device_count(&facts->device_count) != CUDA_SUCCESS)
+        facts->device_count = -1;
+    int device = -1;
+    const int status = inquiry->context ? (int)driver->context_device(&device) : CUDA_SUCCESS;
+    if (facts->context_status == CUDA_SUCCESS)
+        facts->context_status = status;
+    if (device < 0 && may_be_memory(facts))
+        device = facts->device_count == 1 ? 0 : ask_runtime(inquiry, CUCHECK_GET_DEVICE_);
+
     char name[128];
-    if (device < 0 || driver->device_name(name, sizeof name, device) != 0)
+    if (device < 0 || driver->device_name(name, sizeof name, device) != CUDA_SUCCESS)
         return;
     report->numbers[CUCHECK_NUMBER_DEVICE] = device;
-    report->numbers[CUCHECK_NUMBER_DEVICE_SM] = driver_device_sm(driver, device);
+    report->numbers[CUCHECK_NUMBER_DEVICE_SM] = facts->device_sm = driver_device_sm(driver, device);
     report_set_text(report, CUCHECK_TEXT_DEVICE_NAME, name);
-}
-
-static void probe_running_driver(const struct driver *driver, cu_context context,
-                                 const cucheck_site *site, cucheck_report *report,
-                                 struct facts *facts)
-{
-    const cucheck_class status_class = cucheck_classify(report->library, report->code);
-    const bool hidden = hides_cuda_failure(report->library, report->code);
-    const bool maybe_memory = hidden || status_class == CUCHECK_CLASS_OUT_OF_MEMORY;
-    if (hidden)
-        facts->last_error = ask_runtime(site, CUCHECK_PEEK_);
-    if (driver->device_count(&facts->device_count) != 0)
-        facts->device_count = -1;
-
-    int device = -1;
-    facts->context_status = context ? driver->context_device(&device) : CU_INVALID_CONTEXT;
-    if (facts->context_status != 0 && maybe_memory) {
-        device = facts->device_count == 1 ? 0 : ask_runtime(site, CUCHECK_GET_DEVICE_);
-    } else if (facts->context_status == 0 &&
-               (maybe_memory || status_class == CUCHECK_CLASS_CONTEXT_FATAL)) {
-        /* This call fails in a poisoned context, so it finds a fault without synchronising. */
-        facts->context_status = driver->memory_info(&facts->free_bytes, &facts->total_bytes);
-        facts->has_memory = facts->context_status == 0;
-    }
     /* Full memory may be the very reason that there is no working context. */
-    if (!facts->has_memory && maybe_memory && device >= 0 && !is_fault(facts->context_status))
-        facts->has_memory =
-            memory_without_context(driver, device, &facts->free_bytes, &facts->total_bytes);
-    describe_device(driver, device, report);
+    if (!facts->has_memory && may_be_memory(facts) && !is_fault(facts->context_status)) {
+        const struct device_state state = ask_nvml(driver, device);
+        facts->has_memory = state.has_memory;
+        facts->free_bytes = state.free_bytes;
+        facts->total_bytes = state.total_bytes;
+    }
 }
 
 /* A library's status does not say whether it failed to start CUDA, or never tried. */
-static int start_status_behind_library(const struct driver *loaded, const struct facts *facts,
-                                       int runtime_version)
+static int start_status_behind_library(const struct inquiry *inquiry)
 {
-    const struct machine *const machine = &facts->machine;
-    const struct driver_log *const log = &facts->log;
+    const struct machine *const machine = &inquiry->machine;
     if (machine->driver_is_stub)
-        return CU_STUB_LIBRARY;
-    if (!machine->driver_loads || runtime_version / 1000 > machine->driver_version / 1000)
-        return CU_INSUFFICIENT_DRIVER;
+        return CUDA_ERROR_STUB_LIBRARY;
+    if (!machine->driver_loads ||
+        inquiry->facts.runtime_version / 1000 > machine->driver_version / 1000)
+        return cudaErrorInsufficientDriver;
     if (machine->forked_after_start)
-        return CU_NOT_INITIALIZED;
-    if (log->count && strcmp(log->failures[log->count - 1].function, "cuInit") == 0)
-        return log->failures[log->count - 1].code;
-    return loaded && !loaded->has_log ? loaded->init(0) : 0;
+        return CUDA_ERROR_NOT_INITIALIZED;
+    if (inquiry->driver && !inquiry->driver->has_log)
+        return (int)inquiry->driver->init(0);
+    return machine->init_failure.code;
 }
 
-static void probe_stopped_driver(const struct driver *loaded, const cucheck_site *site,
-                                 const cucheck_report *report, struct facts *facts)
+static int start_status_behind_cuda(const struct inquiry *inquiry)
 {
-    if (!loaded && !has_memory_to_spare()) /* examining the machine would load the driver */
-        return;
-    if (hides_cuda_failure(report->library, report->code)) {
-        machine_examine(&facts->machine);
-        facts->start_status = start_status_behind_library(
-            loaded, facts, (int)report->numbers[CUCHECK_NUMBER_RUNTIME_VERSION]);
-        return;
-    }
-    if (!is_cuda_status(report->library) || report->code == CU_DEINITIALIZED)
-        return;
+    const struct facts *const facts = &inquiry->facts;
+    const int code = facts->code;
     /* An error that the runtime cannot clear is the one that it started with. */
-    if (cucheck_classify(report->library, report->code) == CUCHECK_CLASS_SETUP ||
-        report->code == CU_NOT_INITIALIZED || report->code == CU_UNKNOWN ||
-        starts_with(report->texts[CUCHECK_TEXT_CALL], "cuInit") ||
-        (report->library == CUCHECK_LIB_CUDA && ask_runtime(site, CUCHECK_PEEK_) == report->code)) {
-        machine_examine(&facts->machine);
-        facts->start_status = report->code;
-    }
+    const bool is_start_failure =
+        cucheck_classify(facts->library, code) == CUCHECK_CLASS_SETUP ||
+        code == CUDA_ERROR_NOT_INITIALIZED || code == CUDA_ERROR_UNKNOWN ||
+        code == inquiry->machine.init_failure.code || strcmp(facts->text.function, "cuInit") == 0 ||
+        (facts->library == CUCHECK_LIB_CUDA && ask_runtime(inquiry, CUCHECK_PEEK_) == code);
+    return is_start_failure ? code : 0;
 }
 
-static void gather(cucheck_report *report, const cucheck_site *site, struct facts *facts)
+static void examine_start(struct inquiry *inquiry)
 {
-    const struct driver *const driver = driver_if_loaded();
-    cu_context context = NULL;
-    const bool forked = driver && forked_after_cuda_started() &&
-                        driver->context_current(&context) == CU_NOT_INITIALIZED;
-    /* A forked child may have inherited the log's lock, held by a thread that it does not have.
-     * Otherwise read it first: the probes below add to it. */
-    if (driver && !forked)
-        read_log(driver, report, &facts->log);
-    if (report->library == CUCHECK_LIB_CUDA)
-        facts->last_error = clear_reported_error(report, site);
-
-    const int state = driver ? driver->context_current(&context) : CU_NOT_INITIALIZED;
-    if (state == 0)
-        probe_running_driver(driver, context, site, report, facts);
-    else if (state == CU_NOT_PERMITTED)
-        facts->context_status = state;
-    else if (state != CU_DEINITIALIZED)
-        probe_stopped_driver(driver, site, report, facts);
-
+    struct facts *const facts = &inquiry->facts;
+    const CUresult state = inquiry->driver_state;
+    const bool is_cuda = is_cuda_status(facts->library);
     /* The driver starts in spite of these two; it is the runtime that gives up. */
-    if (state == 0 && is_cuda_status(report->library) &&
-        (report->code == CU_INSUFFICIENT_DRIVER || report->code == CU_NEEDS_NEWER_DRIVER)) {
-        machine_examine(&facts->machine);
-        facts->start_status = report->code;
-    }
-    int version = 0;
-    if (driver && driver->version(&version) == 0)
-        report->numbers[CUCHECK_NUMBER_DRIVER_VERSION] = version;
-    if (driver && !forked)
-        advance_log_cursor(driver);
+    const bool runtime_gave_up = is_cuda && (facts->code == cudaErrorInsufficientDriver ||
+                                             facts->code == cudaErrorCallRequiresNewerDriver);
+    const bool is_stopped = state != CUDA_SUCCESS && state != CUDA_ERROR_NOT_PERMITTED &&
+                            state != CUDA_ERROR_DEINITIALIZED &&
+                            (is_cuda ? facts->code != CUDA_ERROR_DEINITIALIZED : facts->is_vague);
+    /* Examining the machine loads the driver, which does not survive a failed allocation. */
+    if (!(runtime_gave_up || is_stopped) || !(inquiry->driver || has_memory_to_spare()))
+        return;
+    machine_examine(&inquiry->machine);
+    facts->machine = &inquiry->machine;
+    facts->start_status =
+        is_cuda ? start_status_behind_cuda(inquiry) : start_status_behind_library(inquiry);
 }
 
-void diagnose(cucheck_report *report, const cucheck_site *site, unsigned flags)
+static void gather_the_rest(struct inquiry *inquiry, cucheck_report *report)
 {
+    struct facts *const facts = &inquiry->facts;
     const char *const blocking = environment("CUDA_LAUNCH_BLOCKING");
-    struct facts facts = {.flags = flags,
-                          .launches_block = blocking && strcmp(blocking, "1") == 0,
-                          .architectures = site->architectures_ ? site->architectures_ : "",
-                          .last_error = -1,
-                          .context_status = -1,
-                          .device_count = -1};
-    /* Compilers and registered libraries may never touch the GPU. */
-    if (report->library >= CUCHECK_LIB_CUDA && report->library <= CUCHECK_LIB_NCCL)
-        gather(report, site, &facts);
-    if (report->library == CUCHECK_LIB_CUBLAS || report->library == CUCHECK_LIB_CUSOLVER ||
-        report->library == CUCHECK_LIB_CUDNN)
-        find_cuda_libraries(&facts.libraries);
-    explain_failure(&facts, report);
+    facts->launches_block = blocking && strcmp(blocking, "1") == 0;
+    if (may_be_memory(facts))
+        facts->addresses = address_space();
+    examine_start(inquiry);
+    if (inquiry->driver && inquiry->driver->version(&facts->driver_version) == CUDA_SUCCESS)
+        report->numbers[CUCHECK_NUMBER_DRIVER_VERSION] = facts->driver_version;
+    if (inquiry->driver_state == CUDA_SUCCESS) {
+        examine_device(inquiry, report);
+        skip_own_log(inquiry->driver);
+    }
+    if (traits_of(facts->library)->kind == OVER_CUBLAS) {
+        find_cuda_libraries(&inquiry->libraries);
+        facts->libraries = &inquiry->libraries;
+    }
+}
+
+/* The shared runtime only passes calls on. */
+static const char *calling_module(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->depth; i++) {
+        const char *const path = place_address(stack->addresses[i]).path;
+        if (!starts_with(file_name_of(path), "libcudart."))
+            return path;
+    }
+    return "";
+}
+
+void inquiry_finish(struct inquiry *inquiry, cucheck_report *report)
+{
+    struct facts *const facts = &inquiry->facts;
+    read_check_text(report->texts[CUCHECK_TEXT_CALL], &facts->text);
+    if (may_probe(facts)) {
+        gather_the_rest(inquiry, report);
+    } else if (facts->source == SOURCE_DUMP) {
+        report->origin = ORIGIN_KERNEL;
+        gather_from_dump(inquiry->seen->dump, report, &facts->dump);
+    } else if (facts->source == SOURCE_TRACE) {
+        report->origin = ORIGIN_TRACE;
+        facts->caller = calling_module(inquiry->seen->stack);
+        report_set_text(report, CUCHECK_TEXT_CALLER, facts->caller);
+    }
+    if (facts->before_launch && !facts->start_status)
+        report->origin = ORIGIN_EARLIER_CALL;
+    apply_rules(facts, report);
 }

@@ -1,9 +1,11 @@
-/* Why CUDA does not start. A failing program and `cucheck doctor` share these rules. */
-#include "diagnose/facts.h"
+#include "diagnose/setup_rules.h"
 
-#include "platform/driver.h"
+#include "cuda/types.h"
+#include "util/text.h"
 
 #include <errno.h>
+#include <fnmatch.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,6 +34,8 @@ static const char container_fix[] =
     "start the container with GPU access (docker run --gpus all, apptainer --nv), with "
     "NVIDIA_DRIVER_CAPABILITIES including compute";
 
+static const char jetson_container_fix[] = "start the container with --runtime nvidia";
+
 static bool no_driver(const struct setup *setup)
 {
     const struct machine *const machine = setup->machine;
@@ -39,9 +43,16 @@ static bool no_driver(const struct setup *setup)
         return false;
     if (machine->on_wsl)
         return conclude(setup->finding, "driver",
-                        "install the NVIDIA driver in Windows, and put /usr/lib/wsl/lib on the "
-                        "library path",
+                        machine->in_container ? container_fix
+                                              : "install the NVIDIA driver in Windows, and put "
+                                                "/usr/lib/wsl/lib on the library path",
                         "this is WSL, and the driver does not load (%s)", machine->driver_error);
+    if (machine->on_jetson)
+        return conclude(setup->finding, "driver",
+                        machine->in_container ? jetson_container_fix
+                                              : "install JetPack's nvidia-l4t-cuda package",
+                        "this is a Jetson, and the driver does not load (%s)",
+                        machine->driver_error);
     if (machine->module_loaded)
         return conclude(
             setup->finding, "driver",
@@ -49,8 +60,8 @@ static bool no_driver(const struct setup *setup)
                 ? container_fix
                 : "install the driver's libraries in the same version, and run ldconfig",
             "the kernel module %s is loaded, but the driver's library does not load%s (%s)",
-            machine->module_release, machine->in_container ? " in this container" : "",
-            machine->driver_error);
+            machine->module_release[0] ? machine->module_release : "nvidia",
+            machine->in_container ? " in this container" : "", machine->driver_error);
     return conclude(
         setup->finding, "driver",
         machine->in_container
@@ -58,9 +69,9 @@ static bool no_driver(const struct setup *setup)
               "with GPU access (docker run --gpus all)"
             : "install the NVIDIA driver, on a machine with an NVIDIA GPU; the toolkit "
               "does not include it",
-        "there is no NVIDIA driver%s: no kernel module is loaded, and its library does "
-        "not load (%s)",
-        machine->in_container ? " in this container" : "", machine->driver_error);
+        "there is no NVIDIA driver%s: no kernel module is %s, and its library does not load (%s)",
+        machine->in_container ? " in this container" : "",
+        machine->in_container ? "visible" : "loaded", machine->driver_error);
 }
 
 static bool stub_driver(const struct setup *setup)
@@ -78,8 +89,8 @@ static bool old_driver(const struct setup *setup)
     const int driver = setup->machine->driver_version;
     const int runtime = setup->runtime_version;
     const bool too_old =
-        (setup->status == CU_INSUFFICIENT_DRIVER && runtime / 1000 > driver / 1000) ||
-        (setup->status == CU_NEEDS_NEWER_DRIVER && runtime > driver);
+        (setup->status == cudaErrorInsufficientDriver && runtime / 1000 > driver / 1000) ||
+        (setup->status == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER && runtime > driver);
     return too_old && driver > 0 &&
            conclude(setup->finding, "driver", "upgrade the driver, or build with an older toolkit",
                     "the driver (%s) supports CUDA %d.%d at the newest, and this program was built "
@@ -89,7 +100,7 @@ static bool old_driver(const struct setup *setup)
 
 static bool forked(const struct setup *setup)
 {
-    return setup->status == CU_NOT_INITIALIZED && setup->machine->forked_after_start &&
+    return setup->status == CUDA_ERROR_NOT_INITIALIZED && setup->machine->forked_after_start &&
            conclude(setup->finding, "process",
                     "fork before the first CUDA call, or exec in the child (in Python, use the "
                     "\"spawn\" start method)",
@@ -102,60 +113,86 @@ static bool version_mismatch(const struct setup *setup)
     const struct machine *const machine = setup->machine;
     static const char prefix[] = "libcuda.so.";
     const char *const name = file_name_of(machine->driver_path);
-    if ((setup->status != CU_DRIVER_MISMATCH && setup->status != CU_COMPAT_NOT_SUPPORTED) ||
+    if ((setup->status != CUDA_ERROR_SYSTEM_DRIVER_MISMATCH &&
+         setup->status != CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE) ||
         !starts_with(name, prefix) || !machine->module_release[0])
         return false;
     const char *const release = name + strlen(prefix);
     if (!strchr(release, '.') || strcmp(release, machine->module_release) == 0)
         return false;
-    const bool compat =
-        setup->status == CU_COMPAT_NOT_SUPPORTED || strstr(machine->driver_path, "/compat");
-    return conclude(setup->finding, "driver",
-                    compat ? "take this forward-compatibility library off the library path, or "
-                             "upgrade the host's driver"
-                           : "reboot if the driver has just been upgraded; otherwise remove the "
-                             "copy of libcuda that does not match",
+    const bool compat = setup->status == CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE ||
+                        strstr(machine->driver_path, "/compat");
+    const char *fix = compat ? "take this forward-compatibility library off the library path, or "
+                               "upgrade the host's driver"
+                             : "reboot if the driver has just been upgraded; otherwise remove the "
+                               "copy of libcuda that does not match";
+    if (strverscmp(release, machine->module_release) < 0)
+        fix = "take this older libcuda off the library path, so that the host's own is loaded";
+    return conclude(setup->finding, "driver", fix,
                     "libcuda is version %s (%s), but the kernel module is %s", release,
                     machine->driver_path, machine->module_release);
 }
 
 static bool fabric(const struct setup *setup)
 {
-    return setup->status == CU_SYSTEM_NOT_READY && setup->machine->nvswitch_count > 0 &&
+    return setup->status == CUDA_ERROR_SYSTEM_NOT_READY && setup->machine->nvswitch_count > 0 &&
            conclude(setup->finding, "module",
                     "Fabric Manager is probably not running: install it in the driver's version, "
                     "and run `systemctl start nvidia-fabricmanager` on the host",
-                    "this machine has %d NVSwitch devices, and their fabric is not ready",
+                    "CUDA says that the system is not ready, and it has %d NVSwitch devices",
                     setup->machine->nvswitch_count);
 }
 
 static bool sanitizer(const struct setup *setup)
 {
-    return setup->status == CU_OUT_OF_MEMORY && setup->machine->asan_protects_gap &&
-           conclude(setup->finding, "process", "run with ASAN_OPTIONS=protect_shadow_gap=0",
+    return setup->status == CUDA_ERROR_OUT_OF_MEMORY && setup->machine->asan_protects_gap &&
+           conclude(setup->finding, "process",
+                    "the driver probably needs those addresses: run with "
+                    "ASAN_OPTIONS=protect_shadow_gap=0",
                     "CUDA could not start, and AddressSanitizer is loaded with its shadow gap "
-                    "protected, which takes addresses that the driver needs");
+                    "protected");
+}
+
+static bool address_limit(const struct setup *setup)
+{
+    const size_t limit = setup->machine->addresses.limit;
+    return setup->status == CUDA_ERROR_OUT_OF_MEMORY && limit &&
+           conclude(setup->finding, "process",
+                    "that is probably why: the driver reserves many GiB of addresses as it starts, "
+                    "so raise the limit",
+                    "CUDA could not start, and `ulimit -v` allows this process %s of addresses",
+                    format_size(limit).text);
 }
 
 static bool wrong_wsl_driver(const struct setup *setup)
 {
     const struct machine *const machine = setup->machine;
-    return setup->status == CU_NO_DEVICE && machine->on_wsl &&
+    /* A container has WSL's library in another folder, but only a Linux one has a release number.
+     */
+    return setup->status == CUDA_ERROR_NO_DEVICE && machine->on_wsl &&
            !starts_with(machine->driver_path, "/usr/lib/wsl/") &&
-           conclude(setup->finding, "driver",
-                    "remove the Linux driver packages from WSL, or put /usr/lib/wsl/lib first in "
-                    "LD_LIBRARY_PATH",
-                    "this is WSL, but libcuda was loaded from %s, outside /usr/lib/wsl",
-                    machine->driver_path);
+           fnmatch("libcuda.so.[0-9][0-9][0-9].*", file_name_of(machine->driver_path), 0) == 0 &&
+           conclude(
+               setup->finding, "driver",
+               machine->in_container
+                   ? "take this libcuda off the library path, and start the container with GPU "
+                     "access"
+                   : "remove the Linux driver packages from WSL, or put /usr/lib/wsl/lib first in "
+                     "LD_LIBRARY_PATH",
+               "this is WSL, but libcuda was loaded from %s, outside /usr/lib/wsl",
+               machine->driver_path);
 }
 
 static bool device_files(const struct setup *setup)
 {
     const struct machine *const machine = setup->machine;
-    if ((setup->status != CU_NO_DEVICE && setup->status != CU_UNKNOWN &&
-         setup->status != CU_OPERATING_SYSTEM) ||
-        machine->on_wsl)
+    if ((setup->status != CUDA_ERROR_NO_DEVICE && setup->status != CUDA_ERROR_UNKNOWN &&
+         setup->status != CUDA_ERROR_OPERATING_SYSTEM) ||
+        machine->on_wsl || machine->on_jetson) /* both have other modules and files */
         return false;
+    if (!machine->module_loaded && machine->control_error && machine->in_container)
+        return conclude(setup->finding, "module", container_fix,
+                        "no NVIDIA kernel module or device is visible in this container");
     if (!machine->module_loaded && machine->control_error)
         return conclude(setup->finding, "module",
                         "run `sudo modprobe nvidia` on the host; if that fails, see dmesg, Secure "
@@ -199,9 +236,9 @@ static const char *visible_devices_problem(const struct setup *setup, char *buff
     const int count = setup->machine->gpu_count;
     char *end = NULL;
     const long first = strtol(list, &end, 10);
-    if (setup->status == CU_INVALID_DEVICE)
+    if (setup->status == CUDA_ERROR_INVALID_DEVICE)
         return repeats_a_device(list) ? "names a GPU twice" : NULL;
-    if (setup->status != CU_NO_DEVICE)
+    if (setup->status != CUDA_ERROR_NO_DEVICE)
         return NULL;
     if (!list[0] || first < 0)
         return "hides every GPU";
@@ -233,14 +270,19 @@ bool explain_start(const struct machine *machine, int status, int runtime_versio
 {
     /* Root problems first. */
     static bool (*const rules[])(const struct setup *) = {
-        no_driver, stub_driver, old_driver,       forked,       version_mismatch,
-        fabric,    sanitizer,   wrong_wsl_driver, device_files, visible_devices,
+        no_driver, stub_driver,   old_driver,       forked,       version_mismatch, fabric,
+        sanitizer, address_limit, wrong_wsl_driver, device_files, visible_devices,
     };
     const struct setup setup = {machine, status, runtime_version, finding};
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i](&setup))
             return true;
     return false;
+}
+
+const char *start_reason(const struct machine *machine, int status)
+{
+    return machine->init_failure.code == status ? machine->init_failure.reason : "";
 }
 
 static bool do_not_belong_together(const char *one, const char *other)

@@ -15,7 +15,12 @@
 #define SECTION_WARPS (SHT_LOUSER + 14)
 #define SECTION_LANES (SHT_LOUSER + 15)
 
-enum { EXCEPTION_NONE = 0, EXCEPTION_ASSERT = 12, SYMBOL_IS_KERNEL = 0x10 };
+enum {
+    EXCEPTION_NONE = 0,
+    EXCEPTION_OUT_OF_RANGE = 5,
+    EXCEPTION_ASSERT = 12,
+    SYMBOL_IS_KERNEL = 0x10
+};
 
 struct device_entry {
     uint64_t name; /* offset in .strtab */

@@ -1,9 +1,8 @@
 #include "dump/module.h"
 
-#include "platform/demangle.h"
-#include "platform/inline_chain.h"
-#include "platform/lock.h"
-#include "platform/text.h"
+#include "symbols/demangle.h"
+#include "symbols/inline_chain.h"
+#include "util/text.h"
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
@@ -150,12 +149,10 @@ bool locate_device_code(struct core_file *core, uint64_t pc, struct device_code 
     Elf64_Shdr section;
     bool found = false;
     *code = (struct device_code){0};
-    library_lock();
     elf_version(EV_CURRENT);
     /* Each search may read every module once. */
     core->allowance += 2 * core->size;
     for (size_t index = 0; !found && core_next(core, SECTION_MODULE, &index, &section);)
         found = search_module(core, &section, &search);
-    library_unlock();
     return found;
 }

@@ -3,7 +3,7 @@
 #define DUMP_MODULE_H
 
 #include "dump/core_file.h"
-#include "platform/stack.h"
+#include "symbols/names.h"
 
 enum { DEVICE_NAME_SIZE = 2048 };
 

@@ -1,15 +1,15 @@
 /* A report as a compiler would write it: one line for grep and editors, then evidence, then advice.
  */
-#include "report/record.h"
+#include "report/format.h"
 
-#include "platform/lock.h"
-
-#include <time.h>
+#include "report/fields.h"
 
 struct writer {
     const cucheck_report *report;
     struct text *text;
     enum text_style style;
+    int label_width;
+    const char *open_label; /* of the line being written */
 };
 
 static const char bold[] = "\033[1m";
@@ -68,134 +68,52 @@ static void write_headline(const struct writer *out)
                     report->numbers[CUCHECK_NUMBER_COUNT], report->numbers[CUCHECK_NUMBER_PID]);
 }
 
-static void begin_line(const struct writer *out, const char *label)
+static bool is_one_line(const struct writer *out)
 {
-    if (out->style == STYLE_ONE_LINE) {
-        text_printf(out->text, "; %s%s", label, *label ? " " : "");
+    return out->style == STYLE_ONE_LINE || out->style == STYLE_SUMMARY;
+}
+
+/* An empty label continues the line above. */
+static void begin_line(struct writer *out, const char *label)
+{
+    out->open_label = label;
+    if (is_one_line(out)) {
+        text_printf(out->text, "; %s%s", label, *label ? ": " : "");
         return;
     }
     text_add(out->text, "\n  ");
     colour(out, cyan);
-    text_printf(out->text, "%-9s", label);
+    text_printf(out->text, "%s%-*s", label, out->label_width - (int)strlen(label),
+                *label ? ":" : "");
     colour(out, normal);
 }
 
-static void write_line(const struct writer *out, const char *label, const char *value)
+/* Starts the field's line, or goes on in it after a comma. */
+static struct text *begin_item(struct writer *out, const struct field *field)
 {
-    if (!*value)
-        return;
-    begin_line(out, label);
-    text_add_plain(out->text, value);
-}
-
-static void write_remarks(const struct writer *out, const char *label,
-                          const struct remarks *remarks)
-{
-    for (size_t i = 0; i < remarks->count; i++)
-        write_line(out, label, remarks->items[i]);
-}
-
-static void write_meaning(const struct writer *out)
-{
-    const cucheck_report *const report = out->report;
-    write_line(out, "meaning:", cucheck_description(report->library, report->code));
-    write_line(out, "message:", report->texts[CUCHECK_TEXT_MESSAGE]);
-    write_remarks(out, "cause:", &report->causes);
-}
-
-/* A line of comma-separated items, whose label appears only if it has any. */
-struct list {
-    const struct writer *out;
-    const char *label;
-    bool begun;
-};
-
-static struct text *next_item(struct list *list)
-{
-    if (list->begun)
-        text_add(list->out->text, ", ");
+    if (strcmp(out->open_label, field->label) == 0)
+        text_add(out->text, ", ");
     else
-        begin_line(list->out, list->label);
-    list->begun = true;
-    return list->out->text;
+        begin_line(out, field->label);
+    text_add(out->text, field->prefix);
+    return out->text;
 }
 
-static void list_number(struct list *list, const char *name, cucheck_number_field field)
+static void write_remarks(struct writer *out, const char *label, const struct remarks *remarks)
 {
-    if (list->out->report->numbers[field] >= 0)
-        text_printf(next_item(list), "%s%lld", name, list->out->report->numbers[field]);
+    for (size_t i = 0; i < remarks->count; i++) {
+        if (out->style == STYLE_SUMMARY && !remarks->items[i].in_summary)
+            continue;
+        begin_line(out, label);
+        text_add_plain(out->text, remarks->items[i].text);
+    }
 }
 
-static void list_text(struct list *list, cucheck_text_field field)
+static void write_trail(struct writer *out, const char *label, const struct trail *trail)
 {
-    if (*list->out->report->texts[field])
-        text_add_plain(next_item(list), list->out->report->texts[field]);
-}
-
-static void list_version(struct list *list, const char *name, cucheck_number_field field)
-{
-    const long long version = list->out->report->numbers[field];
-    if (version > 0)
-        text_printf(next_item(list), "%s CUDA %lld.%lld", name, version / 1000,
-                    version % 1000 / 10);
-}
-
-static void list_triple(struct list *list, const char *name, cucheck_number_field x)
-{
-    const long long *const triple = &list->out->report->numbers[x];
-    if (triple[0] >= 0)
-        text_printf(next_item(list), "%s (%lld,%lld,%lld)", name, triple[0], triple[1], triple[2]);
-}
-
-static void write_launch(const struct writer *out)
-{
-    struct list list = {out, "launch:", false};
-    list_triple(&list, "gridDim", CUCHECK_NUMBER_GRID_DIM_X);
-    list_triple(&list, "blockDim", CUCHECK_NUMBER_BLOCK_DIM_X);
-    list_triple(&list, "blockIdx", CUCHECK_NUMBER_BLOCK_IDX_X);
-    list_triple(&list, "threadIdx", CUCHECK_NUMBER_THREAD_IDX_X);
-}
-
-static void write_device(const struct writer *out)
-{
-    const long long *const numbers = out->report->numbers;
-    if (numbers[CUCHECK_NUMBER_DEVICE] < 0)
-        return;
-    struct list list = {out, "device:", false};
-    list_number(&list, "", CUCHECK_NUMBER_DEVICE);
-    list_text(&list, CUCHECK_TEXT_DEVICE_NAME);
-    list_number(&list, "sm_", CUCHECK_NUMBER_DEVICE_SM);
-    list_version(&list, "driver for", CUCHECK_NUMBER_DRIVER_VERSION);
-    list_version(&list, "built with", CUCHECK_NUMBER_RUNTIME_VERSION);
-}
-
-void format_time(const cucheck_report *report, struct text *text)
-{
-    const long long us = report->numbers[CUCHECK_NUMBER_TIME_US];
-    const time_t seconds = us / 1000000;
-    struct tm utc = {0};
-    library_lock(); /* gmtime_r has a lock of its own, which a fork must not inherit */
-    gmtime_r(&seconds, &utc);
-    library_unlock();
-    text_printf(text, "%04d-%02d-%02dT%02d:%02d:%02d.%06lldZ", utc.tm_year + 1900, utc.tm_mon + 1,
-                utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, us % 1000000);
-}
-
-static void write_process(const struct writer *out)
-{
-    struct list list = {out, "process:", false};
-    list_text(&list, CUCHECK_TEXT_HOST);
-    list_number(&list, "rank ", CUCHECK_NUMBER_RANK);
-    list_number(&list, "pid ", CUCHECK_NUMBER_PID);
-    list_number(&list, "thread ", CUCHECK_NUMBER_THREAD);
-    format_time(out->report, next_item(&list));
-}
-
-static void write_stack(const struct writer *out)
-{
-    const cucheck_frame *frame;
-    for (size_t i = 0; (frame = cucheck_report_frame(out->report, i)); i++) {
-        begin_line(out, i == 0 ? "stack:" : "");
+    for (size_t i = 0; i < trail->count; i++, label = "") {
+        const cucheck_frame *const frame = &trail->frames[i];
+        begin_line(out, label);
         text_add_plain(out->text, *frame->function ? frame->function : "??");
         text_add(out->text, " (");
         if (*frame->file) {
@@ -206,30 +124,85 @@ static void write_stack(const struct writer *out)
         }
         text_add(out->text, frame->inlined ? ", inlined)" : ")");
     }
+    if (trail->is_cut) {
+        begin_line(out, label);
+        text_add(out->text, "[cut: the stack goes on]");
+    }
+}
+
+static void write_notes(struct writer *out)
+{
+    for (size_t i = 0; i < out->report->note_count; i++) {
+        const struct note *const note = &out->report->notes[i];
+        if (*note->shown.text) {
+            begin_line(out, note->shown.label);
+            text_add_plain(out->text, note->shown.text);
+        }
+        write_trail(out, *note->shown.text ? "" : note->shown.label, &note->trail);
+    }
+}
+
+static void write_number(struct writer *out, const struct field *field)
+{
+    const long long *const number = &out->report->numbers[field->index];
+    if (*number < 0 || (field->kind == FIELD_VERSION && *number == 0))
+        return;
+    struct text *const text = begin_item(out, field);
+    if (field->kind == FIELD_VERSION)
+        text_printf(text, "CUDA %d.%d", MAJOR_MINOR(*number));
+    else if (field->kind == FIELD_TRIPLE)
+        text_printf(text, "(%lld,%lld,%lld)", number[0], number[1], number[2]);
+    else if (field->kind == FIELD_TIME)
+        format_time(*number, text);
+    else
+        text_printf(text, "%lld", *number);
+}
+
+static void write_field(struct writer *out, const struct field *field)
+{
+    const cucheck_report *const report = out->report;
+    switch (field->kind) {
+    case FIELD_TEXT:
+    case FIELD_DERIVED:
+        if (*field_text(field, report))
+            text_add_plain(begin_item(out, field), field_text(field, report));
+        break;
+    case FIELD_CAUSES:
+    case FIELD_HINTS:
+        write_remarks(out, field->label,
+                      field->kind == FIELD_CAUSES ? &report->causes : &report->hints);
+        break;
+    case FIELD_NOTES:
+        write_notes(out);
+        break;
+    case FIELD_STACK:
+        write_trail(out, field->label, &report->trail);
+        break;
+    default:
+        write_number(out, field);
+    }
+}
+
+static bool is_shown(const struct writer *out, const struct field *field)
+{
+    return field->label && (out->style != STYLE_SUMMARY || (field->flags & IN_SUMMARY)) &&
+           (out->report->origin != ORIGIN_REPEAT || (field->flags & IN_REPEAT)) &&
+           (out->report->numbers[CUCHECK_NUMBER_DEVICE] >= 0 || !(field->flags & WITH_DEVICE));
 }
 
 void format_text(const cucheck_report *report, enum text_style style, struct text *text)
 {
-    const struct writer out = {report, text, style};
-    write_headline(&out);
-    if (report->origin != ORIGIN_REPEAT) {
-        write_line(&out, "source:", report->texts[CUCHECK_TEXT_SOURCE]);
-        write_meaning(&out);
-        write_line(&out, "made by:", report->texts[CUCHECK_TEXT_CALLER]);
-        write_line(&out, "earlier:", report->texts[CUCHECK_TEXT_EARLIER]);
-        write_launch(&out);
-        write_remarks(&out, "hint:", &report->hints);
-        write_device(&out);
-        write_process(&out);
-        write_stack(&out);
+    struct writer out = {report, text, style, (int)strlen("meaning: "), ""};
+    for (size_t i = 0; i < report->note_count; i++) {
+        const int width = (int)(strlen(report->notes[i].shown.label) + strlen(": "));
+        out.label_width = width > out.label_width ? width : out.label_width;
     }
-    if (style != STYLE_ONE_LINE)
-        text_add(text, "\n");
-}
-
-void format_summary(const cucheck_report *report, struct text *text)
-{
-    const struct writer out = {report, text, STYLE_ONE_LINE};
+    if (style != STYLE_SUMMARY)
+        report_name_frames(report);
     write_headline(&out);
-    write_meaning(&out);
+    for (const struct field *field = fields; field->json; field++)
+        if (is_shown(&out, field))
+            write_field(&out, field);
+    if (!is_one_line(&out))
+        text_add(text, "\n");
 }

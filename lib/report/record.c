@@ -1,49 +1,44 @@
 #include "report/record.h"
 
-#include "platform/process.h"
+#include "os/clock.h"
+#include "os/process.h"
 
-#include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 static const char cut_mark[] = " [cut]";
 
 static size_t room_for_string(const cucheck_report *report)
 {
-    const size_t room = REPORT_SPACE - report->used;
+    const size_t room = report->room ? REPORT_SPACE - report->room->used : 0;
     return room < MAX_STRING ? room : MAX_STRING;
 }
 
 /* Claims the string of `length` bytes that was written, perhaps only in part, at the free space. */
-static inline const char *claim(cucheck_report *report, size_t length, size_t room)
+static inline const char *claim(struct report_room *room, size_t length, size_t limit)
 {
-    char *const string = report->space + report->used;
-    if (length >= room) {
-        length = room - 1;
-        memcpy(string + room - sizeof cut_mark, cut_mark, sizeof cut_mark);
+    char *const string = room->space + room->used;
+    if (length >= limit) {
+        length = limit - 1;
+        memcpy(string + limit - sizeof cut_mark, cut_mark, sizeof cut_mark);
     }
     string[length] = '\0';
-    report->used += length + 1;
+    room->used += length + 1;
     return string;
 }
 
 const char *report_keep(cucheck_report *report, const char *string)
 {
-    const size_t room = room_for_string(report);
-    if (!string || !*string || room < sizeof cut_mark)
+    if (!string || !*string)
         return "";
-    char *const copy = report->space + report->used;
-    const size_t length = strnlen(string, room);
-    memcpy(copy, string, length);
-    return claim(report, length, room);
-}
-
-const char *report_keep_formatted(cucheck_report *report, const char *format, va_list arguments)
-{
-    const size_t room = room_for_string(report);
-    if (room < sizeof cut_mark)
+    if (!report->room)
+        return string;
+    const size_t limit = room_for_string(report);
+    if (limit < sizeof cut_mark)
         return "";
-    const int length = vsnprintf(report->space + report->used, room, format, arguments);
-    return length < 0 ? report_keep(report, format) : claim(report, (size_t)length, room);
+    const size_t length = strnlen(string, limit);
+    memcpy(report->room->space + report->room->used, string, length);
+    return claim(report->room, length, limit);
 }
 
 void report_set_text(cucheck_report *report, cucheck_text_field field, const char *string)
@@ -51,15 +46,26 @@ void report_set_text(cucheck_report *report, cucheck_text_field field, const cha
     report->texts[field] = report_keep(report, string);
 }
 
-void report_begin(cucheck_report *report, cucheck_library library, int code,
-                  const cucheck_site *site)
+static void clear_trail(struct trail *trail)
 {
+    trail->unnamed.depth = trail->count = 0;
+    trail->is_cut = false;
+}
+
+void report_begin(cucheck_report *report, struct report_room *room, cucheck_library library,
+                  int code, const cucheck_site *site)
+{
+    if (room)
+        room->used = room->frame_count = 0;
+    report->room = room;
     report->library = library;
     report->code = code;
     report->origin = ORIGIN_CALL;
-    report->causes.count = report->hints.count = report->frame_count = 0;
-    report->unnamed.depth = report->used = 0;
+    report->causes.count = report->hints.count = report->note_count = 0;
     report->legacy_line = NULL;
+    report->may_fold = false;
+    report->fingerprint = 0;
+    clear_trail(&report->trail);
     for (size_t i = 0; i < TEXT_FIELD_COUNT; i++)
         report->texts[i] = "";
     for (size_t i = 0; i < NUMBER_FIELD_COUNT; i++)
@@ -81,64 +87,42 @@ void report_begin(cucheck_report *report, cucheck_library library, int code,
             site->build_ & CUCHECK_BUILD_VERSION_MASK_;
 }
 
-__attribute__((format(printf, 3, 0))) static void
-add_remark(cucheck_report *report, struct remarks *remarks, const char *format, va_list arguments)
+__attribute__((format(printf, 4, 0))) static void add_remark(cucheck_report *report,
+                                                             struct remarks *remarks,
+                                                             bool in_summary, const char *format,
+                                                             va_list arguments)
 {
-    if (remarks->count < MAX_REMARKS)
-        remarks->items[remarks->count++] = report_keep_formatted(report, format, arguments);
+    const size_t limit = room_for_string(report);
+    if (remarks->count == MAX_REMARKS || limit < sizeof cut_mark)
+        return;
+    struct report_room *const room = report->room;
+    const int length = vsnprintf(room->space + room->used, limit, format, arguments);
+    remarks->items[remarks->count++] = (struct remark){
+        length < 0 ? report_keep(report, format) : claim(room, (size_t)length, limit), in_summary};
 }
 
-void report_add_cause(cucheck_report *report, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_remark(report, &report->causes, format, arguments);
-    va_end(arguments);
-}
-
-void report_add_hint(cucheck_report *report, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_remark(report, &report->hints, format, arguments);
-    va_end(arguments);
-}
-
-bool report_add_frame(cucheck_report *report, const cucheck_frame *frame)
-{
-    if (report->frame_count == MAX_FRAMES || room_for_string(report) < MAX_STRING)
-        return false;
-    cucheck_frame *const copy = &report->frames[report->frame_count++];
-    *copy = *frame;
-    copy->function = report_keep(report, frame->function);
-    copy->file = report_keep(report, frame->file);
-    copy->module = report_keep(report, frame->module);
-    return true;
-}
-
-static bool add_host_frame(const cucheck_frame *frame, void *data)
-{
-    cucheck_report *const report = data;
-    const bool in_our_header =
-        strstr(frame->file, "cucheck/check.h") || strstr(frame->file, "cucheck/compat/");
-    if (report->frame_count == 0 && in_our_header)
-        return true;
-    return report_add_frame(report, frame) && strcmp(frame->function, "main") != 0;
-}
-
-const cucheck_frame *cucheck_report_frame(const cucheck_report *report, size_t index)
-{
-    if (!report)
-        return NULL;
-    if (report->unnamed.depth) {
-        /* Const to its readers, but no report is a const object, and each has one thread. */
-        cucheck_report *const owned = (cucheck_report *)report;
-        const int saved_errno = errno;
-        stack_visit(&owned->unnamed, add_host_frame, owned);
-        owned->unnamed.depth = 0;
-        errno = saved_errno;
+#define DEFINE_ADDER(name, remarks, in_summary)                              \
+    void name(cucheck_report *report, const char *format, ...)               \
+    {                                                                        \
+        va_list arguments;                                                   \
+        va_start(arguments, format);                                         \
+        add_remark(report, &report->remarks, in_summary, format, arguments); \
+        va_end(arguments);                                                   \
     }
-    return index < report->frame_count ? &report->frames[index] : NULL;
+DEFINE_ADDER(report_add_cause, causes, true)
+DEFINE_ADDER(report_add_lead, hints, true)
+DEFINE_ADDER(report_add_hint, hints, false)
+
+void report_add_note(cucheck_report *report, const char *label, const char *text,
+                     const struct stack *stack)
+{
+    if (report->note_count == MAX_NOTES)
+        return;
+    struct note *const note = &report->notes[report->note_count++];
+    note->shown = (cucheck_note){label, report_keep(report, text), 0};
+    clear_trail(&note->trail);
+    if (stack)
+        note->trail.unnamed = *stack;
 }
 
 cucheck_library cucheck_report_library(const cucheck_report *report)
@@ -158,30 +142,17 @@ const char *cucheck_report_text(const cucheck_report *report, cucheck_text_field
 
 long long cucheck_report_number(const cucheck_report *report, cucheck_number_field field)
 {
+    if (report && field == CUCHECK_NUMBER_STACK_CUT)
+        report_name_frames(report);
     return report && (size_t)field < NUMBER_FIELD_COUNT ? report->numbers[field] : -1;
 }
 
 const char *cucheck_report_cause(const cucheck_report *report, size_t index)
 {
-    return report && index < report->causes.count ? report->causes.items[index] : NULL;
+    return report && index < report->causes.count ? report->causes.items[index].text : NULL;
 }
 
 const char *cucheck_report_hint(const cucheck_report *report, size_t index)
 {
-    return report && index < report->hints.count ? report->hints.items[index] : NULL;
-}
-
-size_t cucheck_format_report(const cucheck_report *report, cucheck_format format, char *buffer,
-                             size_t size)
-{
-    struct text text = text_in(buffer, size);
-    if (!report)
-        return 0;
-    if (format == CUCHECK_FORMAT_JSON)
-        format_json(report, &text);
-    else if (format == CUCHECK_FORMAT_LINE)
-        format_summary(report, &text);
-    else
-        format_text(report, STYLE_PLAIN, &text);
-    return text.length;
+    return report && index < report->hints.count ? report->hints.items[index].text : NULL;
 }

@@ -2,23 +2,23 @@
 #ifndef REPORT_RECORD_H
 #define REPORT_RECORD_H
 
-#include "platform/stack.h"
-#include "platform/text.h"
+#include "symbols/stack.h"
+#include "util/text.h"
 
 #include <cucheck/report.h>
 #include <cucheck/site.h>
 
-#include <stdarg.h>
+#include <stdint.h>
 
 enum {
     TEXT_FIELD_COUNT = CUCHECK_TEXT_CALLER + 1,
-    NUMBER_FIELD_COUNT = CUCHECK_NUMBER_THREAD_IDX_Z + 1,
-    MAX_REMARKS = 6,
+    NUMBER_FIELD_COUNT = CUCHECK_NUMBER_STACK_CUT + 1,
+    MAX_REMARKS = 8,
+    MAX_NOTES = 6,
     MAX_FRAMES = 96,
+    MAX_NOTE_FRAMES = 16,
     MAX_STRING = 2048, /* longer strings are cut, and say so */
-    REPORT_SPACE = 32768,
-    /* Every byte may become a six-byte escape, and every frame has its labels. */
-    MAX_FORMATTED = 8 * REPORT_SPACE
+    REPORT_SPACE = 32768
 };
 
 enum origin {
@@ -31,7 +31,30 @@ enum origin {
 
 struct remarks {
     size_t count;
-    const char *items[MAX_REMARKS];
+    struct remark {
+        const char *text;
+        bool in_summary;
+    } items[MAX_REMARKS];
+};
+
+/* A stack in a report: host addresses until someone asks, or frames from the start. */
+struct trail {
+    struct stack unnamed;
+    cucheck_frame *frames;
+    size_t count;
+    bool is_cut;
+};
+
+struct note {
+    cucheck_note shown;
+    struct trail trail;
+};
+
+struct report_room {
+    size_t used;
+    size_t frame_count;
+    cucheck_frame frames[MAX_FRAMES + MAX_NOTES * MAX_NOTE_FRAMES];
+    char space[REPORT_SPACE];
 };
 
 struct cucheck_report {
@@ -40,38 +63,44 @@ struct cucheck_report {
     enum origin origin;
     const char *texts[TEXT_FIELD_COUNT];
     long long numbers[NUMBER_FIELD_COUNT];
+    const char *legacy_line; /* what the old helper macro would have printed, or NULL */
+    bool may_fold;
+    uint64_t fingerprint; /* of what tells failures of one status at one site apart */
+    struct report_room *room;
     struct remarks causes;
     struct remarks hints;
-    const char *legacy_line; /* what the old helper macro would have printed, or NULL */
-    struct stack unnamed;    /* turned into `frames` when someone asks */
-    size_t frame_count;
-    cucheck_frame frames[MAX_FRAMES];
-    size_t used;
-    char space[REPORT_SPACE];
+    struct trail trail;
+    size_t note_count;
+    struct note notes[MAX_NOTES];
 };
 
-/* Starts a report with its status, site, time and process. */
-void report_begin(cucheck_report *report, cucheck_library library, int code,
-                  const cucheck_site *site);
+struct roomy_report {
+    cucheck_report report;
+    struct report_room room;
+};
+
+/* Starts a report with its status, site, time and process. One with no `room` copies no string,
+ * and can hold nothing that is formatted. */
+void report_begin(cucheck_report *report, struct report_room *room, cucheck_library library,
+                  int code, const cucheck_site *site);
 
 /* These copy their strings. */
 const char *report_keep(cucheck_report *report, const char *string);
 void report_set_text(cucheck_report *report, cucheck_text_field field, const char *string);
-__attribute__((format(printf, 2, 0))) const char *
-report_keep_formatted(cucheck_report *report, const char *format, va_list arguments);
+
+/* A cause was observed. A lead is a hint that guesses at one, and a plain hint is advice. */
 PRINTF_LIKE(2) void report_add_cause(cucheck_report *report, const char *format, ...);
+PRINTF_LIKE(2) void report_add_lead(cucheck_report *report, const char *format, ...);
 PRINTF_LIKE(2) void report_add_hint(cucheck_report *report, const char *format, ...);
 
-/* False once the report is full. */
+/* `label` must last; `stack` may be NULL. */
+void report_add_note(cucheck_report *report, const char *label, const char *text,
+                     const struct stack *stack);
+
+/* Adds to the report's own stack, before anything is named. False once that is full. */
 bool report_add_frame(cucheck_report *report, const cucheck_frame *frame);
 
-enum text_style { STYLE_PLAIN, STYLE_COLOUR, STYLE_ONE_LINE };
-
-void format_text(const cucheck_report *report, enum text_style style, struct text *text);
-void format_summary(const cucheck_report *report, struct text *text);
-void format_json(const cucheck_report *report, struct text *text);
-
-/* "2026-01-31T12:00:00.000000Z" */
-void format_time(const cucheck_report *report, struct text *text);
+/* Turns all addresses into frames, once. */
+void report_name_frames(const cucheck_report *report);
 
 #endif

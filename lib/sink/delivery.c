@@ -1,7 +1,7 @@
 #include "sink/delivery.h"
 
-#include "platform/lock.h"
-#include "platform/process.h"
+#include "os/clock.h"
+#include "os/lock.h"
 #include "sink/log.h"
 
 #include <stdatomic.h>
@@ -9,7 +9,7 @@
 static _Thread_local cucheck_sink thread_sink;
 static _Thread_local unsigned sinks_entered;
 
-/* Under the library's lock. */
+DEFINE_LOCK(deliveries)
 static cucheck_sink process_sink;
 static unsigned long generation = 1;
 static struct delivery *under_way;
@@ -32,16 +32,21 @@ __attribute__((constructor(101))) static void watch_fork(void)
     pthread_atfork(NULL, NULL, forget_other_threads);
 }
 
-void delivery_announce(struct delivery *delivery)
+static void add_to_list(struct delivery *delivery)
 {
-    if (delivery->listed)
-        return;
-    library_lock();
     delivery->listed = true;
     delivery->thread = pthread_self();
     delivery->next = under_way;
     under_way = delivery;
-    library_unlock();
+}
+
+void delivery_announce(struct delivery *delivery)
+{
+    if (delivery->listed)
+        return;
+    lock_deliveries();
+    add_to_list(delivery);
+    unlock_deliveries();
 }
 
 void delivery_begin(struct delivery *delivery, const cucheck_sink *requested, bool nested)
@@ -50,11 +55,11 @@ void delivery_begin(struct delivery *delivery, const cucheck_sink *requested, bo
     if (!nested)
         delivery->sink = requested && requested->write ? *requested : thread_sink;
     if (!nested && !delivery->sink.write && atomic_load(&has_process_sink)) {
-        library_lock();
+        lock_deliveries();
         delivery->sink = process_sink;
         delivery->generation = generation;
-        delivery_announce(delivery);
-        library_unlock();
+        add_to_list(delivery);
+        unlock_deliveries();
     }
     if (!delivery->sink.write)
         delivery->sink = default_log_sink();
@@ -79,34 +84,34 @@ void delivery_end(struct delivery *delivery)
     if (!delivery->listed)
         return;
     sinks_entered -= delivery->in_sink != NULL;
-    library_lock();
+    lock_deliveries();
     struct delivery **link = &under_way;
     while (*link != delivery)
         link = &(*link)->next;
     *link = delivery->next;
-    library_unlock();
+    unlock_deliveries();
 }
 
 /* Is another thread delivering? With `before`, only to a process sink older than that. */
 static bool others_are_busy(unsigned long before)
 {
     bool busy = false;
-    library_lock();
+    lock_deliveries();
     for (const struct delivery *other = under_way; other && !busy; other = other->next)
         busy = !pthread_equal(other->thread, pthread_self()) &&
                (!before || (other->generation && other->generation < before));
-    library_unlock();
+    unlock_deliveries();
     return busy;
 }
 
 void delivery_settle(void)
 {
     const cucheck_report *interrupted = NULL;
-    library_lock();
+    lock_deliveries();
     for (struct delivery *own = under_way; own; own = own->next)
         if (pthread_equal(own->thread, pthread_self()) && own->in_sink)
             interrupted = own->in_sink;
-    library_unlock();
+    unlock_deliveries();
     if (interrupted)
         pass_to_default_log(interrupted);
 
@@ -117,12 +122,12 @@ void delivery_settle(void)
 
 cucheck_sink cucheck_set_sink(cucheck_sink sink)
 {
-    library_lock();
+    lock_deliveries();
     const cucheck_sink previous = process_sink;
     const unsigned long current = ++generation;
     process_sink = sink;
     atomic_store(&has_process_sink, sink.write != NULL);
-    library_unlock();
+    unlock_deliveries();
     while (sinks_entered == 0 && others_are_busy(current))
         sleep_ms(0.05);
     return previous;

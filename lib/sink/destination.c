@@ -1,11 +1,12 @@
 #include "sink/destination.h"
 
-#include "platform/lock.h"
-#include "platform/output.h"
-#include "platform/process.h"
+#include "os/output.h"
+#include "os/process.h"
+#include "report/format.h"
 
 #include <errno.h>
 #include <strings.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 const char *destination_parse(struct destination *destination, const char *target,
@@ -34,68 +35,93 @@ const char *destination_parse(struct destination *destination, const char *targe
     return NULL;
 }
 
-/* Under the library's lock. Static, so that a report comes out with no memory left. */
-static char record[MAX_FORMATTED];
-static char path[PATH_MAX];
+/* Never on the heap, so that a report comes out with no memory left. */
+struct record {
+    struct text text;
+    char usual[16384];
+};
 
-static size_t format_record(const cucheck_report *report, cucheck_format format,
-                            enum text_style style, const char *first_line)
+static void release(struct record *record)
 {
-    struct text text = text_in(record, sizeof record);
-    if (format == CUCHECK_FORMAT_JSON) {
-        format_json(report, &text);
-    } else if (format == CUCHECK_FORMAT_LINE) {
-        format_summary(report, &text);
-        text_add(&text, "\n");
-    } else {
-        if (first_line) {
-            text_add_plain(&text, first_line);
-            text_add(&text, "\n");
-        }
-        format_text(report, style, &text);
+    if (record->text.buffer != record->usual)
+        munmap(record->text.buffer, record->text.size);
+}
+
+struct wording {
+    const cucheck_report *report;
+    cucheck_format format;
+    enum text_style style;
+    const char *first_line;
+};
+
+static void word(const struct wording *wording, struct text *text)
+{
+    if (wording->first_line && wording->format == CUCHECK_FORMAT_TEXT) {
+        text_add_plain(text, wording->first_line);
+        text_add(text, "\n");
     }
-    return text.length < sizeof record ? text.length : sizeof record - 1;
+    format_report(wording->report, wording->format, wording->style, text);
+    if (wording->format == CUCHECK_FORMAT_LINE)
+        text_add(text, "\n");
 }
 
-static void write_to_syslog(const cucheck_report *report, cucheck_format format)
+static void compose(struct record *record, const struct wording *wording)
 {
-    format_record(report, format, STYLE_ONE_LINE, NULL);
-    record[strcspn(record, "\n")] = '\0';
-    syslog_record(record);
+    static const char cut_mark[] = " [cut]\n";
+    record->text = text_in(record->usual, sizeof record->usual);
+    word(wording, &record->text);
+    const size_t size = record->text.length + 1;
+    if (size <= sizeof record->usual)
+        return;
+    char *const larger =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (larger == MAP_FAILED) {
+        record->text.length = sizeof record->usual - sizeof cut_mark;
+        text_add(&record->text, cut_mark);
+    } else {
+        record->text = text_in(larger, size);
+        word(wording, &record->text);
+    }
 }
 
-static int write_to_stream(int descriptor, const cucheck_report *report, cucheck_format format)
+/* `path` is for TO_FILE. Returns 0 or an errno value. */
+static int write_to(enum destination_kind kind, const char *path, const cucheck_report *report,
+                    cucheck_format format)
 {
-    const enum text_style style = wants_colour(descriptor) ? STYLE_COLOUR : STYLE_PLAIN;
-    const char *const first_line = descriptor == STDERR_FILENO ? report->legacy_line : NULL;
-    return write_record(descriptor, record, format_record(report, format, style, first_line));
-}
-
-static int write_to_file(const struct destination *destination, const cucheck_report *report)
-{
-    struct text text = text_in(path, sizeof path);
-    expand_process_pattern(destination->pattern, &text);
-    if (text.length >= sizeof path)
-        return ENAMETOOLONG;
-    return append_record(path, record,
-                         format_record(report, destination->format, STYLE_PLAIN, NULL));
+    const int stream = kind == TO_STDOUT ? STDOUT_FILENO : STDERR_FILENO;
+    struct wording wording = {report, format, STYLE_PLAIN,
+                              kind == TO_STDERR ? report->legacy_line : NULL};
+    if (kind == TO_SYSLOG)
+        wording.style = STYLE_ONE_LINE;
+    else if (kind != TO_FILE && wants_colour(stream))
+        wording.style = STYLE_COLOUR;
+    __attribute__((cleanup(release))) struct record record;
+    compose(&record, &wording);
+    char *const bytes = record.text.buffer;
+    if (kind == TO_FILE)
+        return append_record(path, bytes, record.text.length);
+    if (kind != TO_SYSLOG)
+        return write_record(stream, bytes, record.text.length);
+    bytes[strcspn(bytes, "\n")] = '\0';
+    syslog_record(bytes);
+    return 0;
 }
 
 void destination_write(const struct destination *destination, const cucheck_report *report)
 {
-    int error = 0;
-    library_lock();
-    if (destination->kind == TO_SYSLOG)
-        write_to_syslog(report, destination->format);
-    else if (destination->kind == TO_FILE)
-        error = write_to_file(destination, report);
-    else if (destination->kind == TO_STDOUT)
-        error = write_to_stream(STDOUT_FILENO, report, destination->format);
+    const enum destination_kind kind = destination->kind;
+    if (kind == TO_NOWHERE)
+        return;
+    char path[PATH_MAX];
+    struct text name = text_in(path, sizeof path);
+    expand_process_pattern(destination->pattern, &name);
+    int error = name.length < sizeof path ? write_to(kind, path, report, destination->format)
+                                          : ENAMETOOLONG;
+    if (error && kind != TO_STDERR) {
+        print_warning("cannot write the log %.300s: %s; the report follows here", path,
+                      error == EAGAIN ? "its reader has stopped" : strerror(error));
+        error = write_to(TO_STDERR, NULL, report, destination->format);
+    }
     if (error)
-        print_warning("cannot write the log %.300s: %s; the report follows here",
-                      destination->kind == TO_FILE ? path : "stdout", strerror(error));
-    if ((error || destination->kind == TO_STDERR) &&
-        write_to_stream(STDERR_FILENO, report, destination->format) != 0)
-        write_to_syslog(report, destination->format);
-    library_unlock();
+        write_to(TO_SYSLOG, NULL, report, destination->format);
 }

@@ -6,8 +6,10 @@
 
 #include <limits.h>
 
+enum destination_kind { TO_STDERR, TO_STDOUT, TO_SYSLOG, TO_NOWHERE, TO_FILE };
+
 struct destination {
-    enum { TO_STDERR, TO_STDOUT, TO_SYSLOG, TO_NOWHERE, TO_FILE } kind;
+    enum destination_kind kind;
     cucheck_format format;
     char pattern[PATH_MAX];
 };

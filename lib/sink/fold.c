@@ -1,69 +1,84 @@
 #include "sink/fold.h"
 
-#include "platform/lock.h"
-
 #include <stdlib.h>
 
-static struct fold_entry *find(struct fold_entry *entry, const cucheck_report *report,
-                               unsigned long place)
+/* By content: a caller of cucheck_check may reuse one buffer for many sites. */
+static bool is_at_site(const struct fold_entry *entry, const cucheck_report *report)
 {
-    /* By content: a caller of cucheck_check may reuse one buffer for many sites. */
-    for (; entry; entry = entry->next)
-        if (entry->site.line == report->numbers[CUCHECK_NUMBER_LINE] &&
-            entry->code == report->code && entry->library == report->library &&
-            entry->place == place &&
-            strcmp(entry->site.file, report->texts[CUCHECK_TEXT_FILE]) == 0 &&
-            strcmp(entry->site.call, report->texts[CUCHECK_TEXT_CALL]) == 0)
-            return entry;
-    return NULL;
+    return entry->site.line == report->numbers[CUCHECK_NUMBER_LINE] &&
+           entry->code == report->code && entry->library == report->library &&
+           strcmp(entry->site.file, report->texts[CUCHECK_TEXT_FILE]) == 0 &&
+           strcmp(entry->site.call, report->texts[CUCHECK_TEXT_CALL]) == 0;
 }
 
-static struct fold_entry *make_entry(const cucheck_report *report, unsigned long place)
+static struct fold_entry *find(struct fold_entry *entry, const cucheck_report *report)
+{
+    while (entry && !(entry->fingerprint == report->fingerprint && is_at_site(entry, report)))
+        entry = entry->next;
+    return entry;
+}
+
+static bool has_room(const struct fold_table *table, const struct fold_entry *entry,
+                     const cucheck_report *report)
+{
+    size_t at_site = 0;
+    for (; entry; entry = entry->next)
+        at_site += is_at_site(entry, report);
+    return at_site < MAX_FOLDED_AT_A_SITE && atomic_load(&table->size) < MAX_FOLDED;
+}
+
+static const char *keep(char **space, const char *string)
+{
+    char *const copy = *space;
+    *space = stpcpy(copy, string) + 1;
+    return copy;
+}
+
+static struct fold_entry *make_entry(const cucheck_report *report)
 {
     const char *const call = report->texts[CUCHECK_TEXT_CALL];
     const char *const file = report->texts[CUCHECK_TEXT_FILE];
     const char *const function = report->texts[CUCHECK_TEXT_FUNCTION];
-    struct fold_entry *const entry =
-        calloc(1, sizeof *entry + strlen(call) + strlen(file) + strlen(function) + 3);
+    const char *const message = report->texts[CUCHECK_TEXT_MESSAGE];
+    struct fold_entry *const entry = calloc(1, sizeof *entry + strlen(call) + strlen(file) +
+                                                   strlen(function) + strlen(message) + 4);
     if (!entry)
         return NULL;
-    char *const file_copy = stpcpy(entry->strings, call) + 1;
-    char *const function_copy = stpcpy(file_copy, file) + 1;
-    stpcpy(function_copy, function);
+    char *space = entry->strings;
     entry->library = report->library;
     entry->code = report->code;
-    entry->place = place;
-    entry->site = (cucheck_site){.size = sizeof entry->site,
-                                 .call = entry->strings,
-                                 .file = file_copy,
-                                 .function = function_copy,
-                                 .line = (int)report->numbers[CUCHECK_NUMBER_LINE]};
-    entry->shown = 1;
+    entry->fingerprint = report->fingerprint;
+    entry->site.size = sizeof entry->site;
+    entry->site.call = keep(&space, call);
+    entry->site.file = keep(&space, file);
+    entry->site.function = keep(&space, function);
+    entry->site.line = (int)report->numbers[CUCHECK_NUMBER_LINE];
+    entry->message = keep(&space, message);
+    atomic_init(&entry->shown, 1);
     atomic_init(&entry->count, 1);
     return entry;
 }
 
 struct fold_entry *fold_count(struct fold_table *table, const cucheck_report *report,
-                              unsigned long place, long long *count)
+                              long long *count)
 {
     const unsigned long hash =
-        (unsigned long)report->numbers[CUCHECK_NUMBER_LINE] * 31 + (unsigned)report->code + place;
+        (unsigned long)report->numbers[CUCHECK_NUMBER_LINE] * 31 + (unsigned)report->code;
     struct fold_entry *_Atomic *const bucket = &table->buckets[hash % FOLD_BUCKETS];
-    struct fold_entry *entry = find(atomic_load(bucket), report, place);
-    if (!entry) {
-        library_lock();
-        entry = find(atomic_load(bucket), report, place);
-        struct fold_entry *const first =
-            !entry && table->size < MAX_FOLDED_SITES ? make_entry(report, place) : NULL;
-        if (first) {
-            first->next = atomic_load(bucket);
-            atomic_store(bucket, first);
+    struct fold_entry *head = atomic_load(bucket);
+    struct fold_entry *entry;
+    while (!(entry = find(head, report))) {
+        struct fold_entry *const first = has_room(table, head, report) ? make_entry(report) : NULL;
+        if (!first)
+            return NULL;
+        first->next = head;
+        if (atomic_compare_exchange_strong(bucket, &head, first)) {
             table->size++;
+            return NULL;
         }
-        library_unlock();
+        free(first); /* another thread got in, perhaps with this very failure */
     }
-    if (entry)
-        *count = atomic_fetch_add_explicit(&entry->count, 1, memory_order_relaxed) + 1;
+    *count = atomic_fetch_add_explicit(&entry->count, 1, memory_order_relaxed) + 1;
     return entry;
 }
 

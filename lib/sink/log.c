@@ -1,45 +1,47 @@
 #include "sink/log.h"
 
-#include "platform/lock.h"
-#include "platform/settings.h"
-#include "report/failure.h"
+#include "os/clock.h"
+#include "os/lock.h"
+#include "os/settings.h"
 #include "sink/destination.h"
 #include "sink/fold.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 struct cucheck_log {
     struct destination destination;
     struct fold_table repeats;
     cucheck_log *next;
+    int flushers; /* threads that reached it through the list, which closing waits for */
 };
 
+DEFINE_LOCK(logs)
+static cucheck_log *open_logs;
 static cucheck_log default_log;
-static cucheck_log *open_logs; /* under the library's lock */
 static atomic_bool ending;
 
 static void add_to_open_logs(cucheck_log *log)
 {
-    library_lock();
+    lock_logs();
     log->next = open_logs;
     open_logs = log;
-    library_unlock();
+    unlock_logs();
 }
 
 static void write_count(cucheck_log *log, struct fold_entry *entry, long long count)
 {
-    static cucheck_report report;
-    library_lock();
-    if (count > entry->shown) {
-        entry->shown = count;
-        report_begin(&report, entry->library, entry->code, &entry->site);
-        report.origin = ORIGIN_REPEAT;
-        report.numbers[CUCHECK_NUMBER_COUNT] = count;
-        report.numbers[CUCHECK_NUMBER_THREAD] = -1;
-        destination_write(&log->destination, &report);
-    }
-    library_unlock();
+    long long shown = atomic_load(&entry->shown);
+    do {
+        if (count <= shown)
+            return;
+    } while (!atomic_compare_exchange_weak(&entry->shown, &shown, count));
+    cucheck_report report;
+    report_begin(&report, NULL, entry->library, entry->code, &entry->site);
+    report_set_text(&report, CUCHECK_TEXT_MESSAGE, entry->message);
+    report.origin = ORIGIN_REPEAT;
+    report.numbers[CUCHECK_NUMBER_COUNT] = count;
+    report.numbers[CUCHECK_NUMBER_THREAD] = -1;
+    destination_write(&log->destination, &report);
 }
 
 static void write_last_counts(cucheck_log *log)
@@ -58,25 +60,22 @@ static bool is_power_of_ten(long long count)
 }
 
 /* Returns how often this failure has been seen, or 1 if it is to be written in full. */
-static long long count_repeat(cucheck_log *log, const cucheck_report *report, unsigned long place)
+static long long count_repeat(cucheck_log *log, const cucheck_report *report)
 {
     /* With nothing written there is nothing to fold, and cucheck_last_report stays whole. */
-    if (log->destination.kind == TO_NOWHERE || !settings()->fold || atomic_load(&ending))
+    if (!report->may_fold || log->destination.kind == TO_NOWHERE || !settings()->fold ||
+        atomic_load(&ending))
         return 1;
-    /* A kernel fault ends its process, so two of them are never repeats. */
-    const bool has_site =
-        (*report->texts[CUCHECK_TEXT_FILE] || place) && report->origin != ORIGIN_KERNEL;
     long long count = 1;
-    struct fold_entry *const entry =
-        has_site ? fold_count(&log->repeats, report, place, &count) : NULL;
+    struct fold_entry *const entry = fold_count(&log->repeats, report, &count);
     if (entry && is_power_of_ten(count))
         write_count(log, entry, count);
     return count;
 }
 
-bool log_fold(cucheck_log *log, cucheck_report *report, unsigned long place)
+bool log_fold(cucheck_log *log, cucheck_report *report)
 {
-    report->numbers[CUCHECK_NUMBER_COUNT] = count_repeat(log, report, place);
+    report->numbers[CUCHECK_NUMBER_COUNT] = count_repeat(log, report);
     return report->numbers[CUCHECK_NUMBER_COUNT] > 1;
 }
 
@@ -88,7 +87,7 @@ void log_write(cucheck_log *log, const cucheck_report *report)
 /* Runs only when a user's sink passes a report on; a check calls the two halves itself. */
 static int receive(const cucheck_report *report, void *log)
 {
-    if (report && count_repeat(log, report, 0) == 1)
+    if (report && count_repeat(log, report) == 1)
         log_write(log, report);
     return 0;
 }
@@ -120,22 +119,19 @@ cucheck_sink default_log_sink(void)
     return cucheck_log_sink(&default_log);
 }
 
-cucheck_log *cucheck_log_open(const char *target, cucheck_format format)
+cucheck_log *log_create(const char *target, cucheck_format format, const char **problem)
 {
-    const struct own_call *const call = OWN_CALL_UNPLACED();
+    *problem = NULL;
     cucheck_log *const log = calloc(1, sizeof *log);
-    if (!log) {
-        fail_own_call(call, CUCHECK_ERROR_SYSTEM, "there is no memory for a log");
+    if (!log)
         return NULL;
-    }
-    const char *problem = "the target is NULL";
     if ((unsigned)format > CUCHECK_FORMAT_LINE)
-        problem = "the format is not one of cucheck_format";
-    else if (target)
-        problem = destination_parse(&log->destination, target, format);
-    if (problem) {
+        *problem = "the format is not one of cucheck_format";
+    else
+        *problem =
+            target ? destination_parse(&log->destination, target, format) : "the target is NULL";
+    if (*problem) {
         free(log);
-        fail_own_call(call, CUCHECK_ERROR_MISUSE, "%s", problem);
         return NULL;
     }
     add_to_open_logs(log);
@@ -146,31 +142,50 @@ void cucheck_log_close(cucheck_log *log)
 {
     if (!log)
         return;
-    library_lock();
     write_last_counts(log);
-    cucheck_log **link = &open_logs;
-    while (*link != log)
-        link = &(*link)->next;
-    *link = log->next;
-    library_unlock();
+    for (bool is_listed = true; is_listed;) {
+        lock_logs();
+        cucheck_log **link = &open_logs;
+        while (*link != log)
+            link = &(*link)->next;
+        is_listed = log->flushers > 0;
+        if (!is_listed)
+            *link = log->next;
+        unlock_logs();
+        if (is_listed)
+            sleep_ms(1);
+    }
     fold_clear(&log->repeats);
     free(log);
+}
+
+/* Moves the caller's hold from `log`, or from the start for NULL, to the next. */
+static cucheck_log *hold_next(cucheck_log *log)
+{
+    lock_logs();
+    cucheck_log *const next = log ? log->next : open_logs;
+    if (log)
+        log->flushers--;
+    if (next)
+        next->flushers++;
+    unlock_logs();
+    return next;
 }
 
 __attribute__((destructor(101))) void logs_flush(void)
 {
     atomic_store(&ending, true);
-    library_lock();
-    for (cucheck_log *log = open_logs; log; log = log->next)
+    for (cucheck_log *log = hold_next(NULL); log; log = hold_next(log))
         write_last_counts(log);
-    library_unlock();
 }
 
 /* A child's failures are its own: it shows its first in full, and not its parent's counts. */
 static void forget_repeats(void)
 {
-    for (cucheck_log *log = open_logs; log; log = log->next)
+    for (cucheck_log *log = open_logs; log; log = log->next) {
         fold_clear(&log->repeats);
+        log->flushers = 0;
+    }
 }
 
 __attribute__((constructor(101))) static void watch_fork(void)

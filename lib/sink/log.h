@@ -8,11 +8,14 @@
 
 cucheck_sink default_log_sink(void);
 
+/* Returns NULL, with what is wrong in `problem`, or with NULL there if memory ran out. */
+cucheck_log *log_create(const char *target, cucheck_format format, const char **problem);
+
 /* NULL for a sink of the user's. Knowing the log lets a repeat skip diagnosis. */
 cucheck_log *log_of_sink(cucheck_sink sink);
 
 /* True if `report` is a repeat, which the log has counted and does not want in full. */
-bool log_fold(cucheck_log *log, cucheck_report *report, unsigned long place);
+bool log_fold(cucheck_log *log, cucheck_report *report);
 void log_write(cucheck_log *log, const cucheck_report *report);
 
 /* Writes the counts not yet shown, and stops folding: the process is ending. */

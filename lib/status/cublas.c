@@ -26,4 +26,4 @@ static const struct status_row rows[] = {
         "upgrade cuBLAS: current releases need no licence key"),
 };
 
-const struct status_table cublas_table = TABLE("cuBLAS", rows);
+LIBRARY(CUCHECK_LIB_CUBLAS, "cuBLAS", rows, OVER_CUBLAS, "libcublas", "cublas", 0);

@@ -26,5 +26,5 @@ static const struct status_row driver_rows[] = {
 #include "status/cuda_rows.inc"
 };
 
-const struct status_table runtime_table = TABLE("CUDA runtime", runtime_rows);
-const struct status_table driver_table = TABLE("CUDA driver", driver_rows);
+LIBRARY(CUCHECK_LIB_CUDA, "CUDA runtime", runtime_rows, CUDA_ITSELF, "", "", 0);
+LIBRARY(CUCHECK_LIB_DRIVER, "CUDA driver", driver_rows, CUDA_ITSELF, "", "", 0);

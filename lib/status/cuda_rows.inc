@@ -3,8 +3,7 @@
 
 BOTH(0, cudaSuccess, CUDA_SUCCESS, NOT_A_FAILURE, "the call succeeded", "nothing needs doing")
 BOTH(1, cudaErrorInvalidValue, CUDA_ERROR_INVALID_VALUE, BAD_ARGUMENT,
-     "an argument is outside what the call accepts",
-     "check pointers, sizes and flags; for a launch, check the grid, block and shared-memory sizes")
+     "an argument is outside what the call accepts", "check the call's pointers, sizes and flags")
 BOTH(2, cudaErrorMemoryAllocation, CUDA_ERROR_OUT_OF_MEMORY, OUT_OF_MEMORY,
      "the memory asked for could not be allocated",
      "check the size for overflow, free what is no longer needed, and see in nvidia-smi what else "
@@ -141,7 +140,7 @@ BOTH(200, cudaErrorInvalidKernelImage, CUDA_ERROR_INVALID_IMAGE, BAD_CODE,
      "pass a whole cubin, fatbin or NUL-terminated PTX text, built by a toolkit no newer than the "
      "driver")
 BOTH(201, cudaErrorDeviceUninitialized, CUDA_ERROR_INVALID_CONTEXT, BAD_STATE,
-     "the thread has no usable CUDA context",
+     "there is no CUDA context, or not the right one for this call",
      "call cudaSetDevice or cuCtxSetCurrent on this thread first; each thread has its own current "
      "context")
 DRIVER(202, CUDA_ERROR_CONTEXT_ALREADY_CURRENT, BAD_STATE,
@@ -226,8 +225,7 @@ BOTH(304, cudaErrorOperatingSystem, CUDA_ERROR_OPERATING_SYSTEM, SETUP,
      "shows the call")
 BOTH(400, cudaErrorInvalidResourceHandle, CUDA_ERROR_INVALID_HANDLE, BAD_ARGUMENT,
      "a stream, event or other handle is not valid here",
-     "check that it was created, is not destroyed, and belongs to the current device; elapsed time "
-     "needs two recorded events with timing on")
+     "check that it was created, is not destroyed, and belongs to the current device")
 BOTH(401, cudaErrorIllegalState, CUDA_ERROR_ILLEGAL_STATE, BAD_STATE,
      "the object is not in the state that the call needs",
      "check the order of calls, such as ending a capture that never began")
@@ -240,7 +238,7 @@ BOTH(500, cudaErrorSymbolNotFound, CUDA_ERROR_NOT_FOUND, BAD_ARGUMENT, "nothing 
 BOTH(600, cudaErrorNotReady, CUDA_ERROR_NOT_READY, NOT_A_FAILURE, "the work has not finished yet",
      "ask again later, or synchronise to wait for it")
 BOTH(700, cudaErrorIllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS, CONTEXT_FATAL,
-     "a kernel read or wrote an address that is not mapped for it", HINT_FIND_KERNEL)
+     "work on the GPU used an address that is not mapped for it", HINT_FIND_KERNEL)
 BOTH(701, cudaErrorLaunchOutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, BAD_ARGUMENT,
      "the block needs more registers than an SM has, or the arguments do not match the kernel",
      "use smaller blocks or __launch_bounds__; `nvcc --resource-usage` shows the registers per "
@@ -285,14 +283,16 @@ BOTH(716, cudaErrorMisalignedAddress, CUDA_ERROR_MISALIGNED_ADDRESS, CONTEXT_FAT
      "a kernel used an address that is not aligned for its type",
      "look for a pointer cast to a wider type; `cucheck run` names the kernel and its line")
 BOTH(717, cudaErrorInvalidAddressSpace, CUDA_ERROR_INVALID_ADDRESS_SPACE, CONTEXT_FATAL,
-     "a kernel used an instruction on the wrong kind of memory",
-     "look for an atomic on a local variable; `cucheck run` names the kernel and its line")
+     "a kernel used an address in the wrong kind of memory for its instruction",
+     "an index far out of bounds can do this; `cucheck run` names the kernel and its line")
 BOTH(718, cudaErrorInvalidPc, CUDA_ERROR_INVALID_PC, CONTEXT_FATAL,
      "a kernel jumped to an address that holds no code",
      "look for a host function pointer or a virtual object copied to the device; `cucheck run` "
      "names the kernel")
 BOTH(719, cudaErrorLaunchFailure, CUDA_ERROR_LAUNCH_FAILED, CONTEXT_FATAL,
-     "a kernel trapped or faulted while it ran", HINT_FIND_KERNEL)
+     "a kernel trapped, or a kernel or a copy faulted",
+     "`cucheck run` names a kernel, and with -lineinfo its line; if it finds none, look for memory "
+     "that was unmapped while a copy still needed it")
 BOTH(720, cudaErrorCooperativeLaunchTooLarge, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, BAD_ARGUMENT,
      "a cooperative launch has more blocks than can run at once",
      "size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor times the number of SMs")

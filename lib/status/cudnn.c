@@ -132,4 +132,4 @@ static const struct status_row rows[] = {
         "size the dropout state with cudnnDropoutGetStatesSize, and keep it allocated"),
 };
 
-const struct status_table cudnn_table = TABLE("cuDNN", rows);
+LIBRARY(CUCHECK_LIB_CUDNN, "cuDNN", rows, OVER_CUBLAS, "libcudnn", "cudnn", 0);

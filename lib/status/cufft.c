@@ -45,4 +45,4 @@ static const struct status_row rows[] = {
         "set NVSHMEM_DEBUG=INFO for its reason, and check its version and heap size"),
 };
 
-const struct status_table cufft_table = TABLE("cuFFT", rows);
+LIBRARY(CUCHECK_LIB_CUFFT, "cuFFT", rows, OVER_CUDA, "libcufft", "_fft<", 0);

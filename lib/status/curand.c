@@ -35,4 +35,4 @@ static const struct status_row rows[] = {
         HINT_INTERNAL),
 };
 
-const struct status_table curand_table = TABLE("cuRAND", rows);
+LIBRARY(CUCHECK_LIB_CURAND, "cuRAND", rows, OVER_CUDA, "libcurand", "gen_sequenced<", 0);

@@ -65,4 +65,4 @@ static const struct status_row rows[] = {
         "elements"),
 };
 
-const struct status_table cusolver_table = TABLE("cuSOLVER", rows);
+LIBRARY(CUCHECK_LIB_CUSOLVER, "cuSOLVER", rows, OVER_CUBLAS, "libcusolver", "cusolver", 0);

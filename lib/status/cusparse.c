@@ -30,4 +30,4 @@ static const struct status_row rows[] = {
         "choose an algorithm that works in chunks, or split the matrix"),
 };
 
-const struct status_table cusparse_table = TABLE("cuSPARSE", rows);
+LIBRARY(CUCHECK_LIB_CUSPARSE, "cuSPARSE", rows, OVER_CUDA, "libcusparse", "cusparse::", 0);

@@ -23,4 +23,4 @@ static const struct status_row rows[] = {
         "look the number up in the header of the NCCL that is loaded: a later one may use it"),
 };
 
-const struct status_table nccl_table = TABLE("NCCL", rows);
+LIBRARY(CUCHECK_LIB_NCCL, "NCCL", rows, OVER_CUDA, "libnccl", "ncclDevKernel", 1);

@@ -72,4 +72,4 @@ static const struct status_row rows[] = {
     NAME(10000, NPP_MISALIGNED_DST_ROI_WARNING),
 };
 
-const struct status_table npp_table = TABLE("NPP", rows);
+LIBRARY(CUCHECK_LIB_NPP_, "NPP", rows, OFF_THE_GPU, "libnpp", "", 0);

@@ -43,4 +43,4 @@ static const struct status_row rows[] = {
         "add -lto to the options of nvJitLinkCreate"),
 };
 
-const struct status_table nvjitlink_table = TABLE("nvJitLink", rows);
+LIBRARY(CUCHECK_LIB_NVJITLINK, "nvJitLink", rows, OFF_THE_GPU, "", "", 0);

@@ -18,4 +18,4 @@ static const struct status_row rows[] = {
     NAME(10, NVJPEG_STATUS_INCOMPLETE_BITSTREAM),
 };
 
-const struct status_table nvjpeg_table = TABLE("nvJPEG", rows);
+LIBRARY(CUCHECK_LIB_NVJPEG_, "nvJPEG", rows, OFF_THE_GPU, "libnvjpeg", "nvjpeg::", 0);

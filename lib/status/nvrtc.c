@@ -45,4 +45,4 @@ static const struct status_row rows[] = {
         "give --fdevice-time-trace a path in a writable folder"),
 };
 
-const struct status_table nvrtc_table = TABLE("NVRTC", rows);
+LIBRARY(CUCHECK_LIB_NVRTC, "NVRTC", rows, OFF_THE_GPU, "", "", 0);

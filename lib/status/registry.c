@@ -60,7 +60,8 @@ static struct owned_table *copy_table(const char *name, const cucheck_status_row
         return NULL;
 
     char *space = (char *)&copy->rows[count];
-    copy->table = (struct status_table){keep(&space, name), copy->rows, count};
+    copy->table =
+        (struct status_table){.name = keep(&space, name), .rows = copy->rows, .count = count};
     for (size_t i = 0; i < count; i++) {
         struct status_row *const row = &copy->rows[i];
         row->code = rows[i].code;

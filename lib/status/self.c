@@ -16,4 +16,4 @@ static const struct status_row rows[] = {
         "look at the checked expression and its inputs"),
 };
 
-const struct status_table self_table = TABLE("libcucheck", rows);
+LIBRARY(CUCHECK_LIB_SELF, "libcucheck", rows, OFF_THE_GPU, "", "", 0);

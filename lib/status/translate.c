@@ -6,27 +6,10 @@
 #include <stdio.h>
 #include <strings.h>
 
-static const struct status_table *const built_in[] = {
-    [CUCHECK_LIB_SELF] = &self_table,         [CUCHECK_LIB_CUDA] = &runtime_table,
-    [CUCHECK_LIB_DRIVER] = &driver_table,     [CUCHECK_LIB_CUFFT] = &cufft_table,
-    [CUCHECK_LIB_CUBLAS] = &cublas_table,     [CUCHECK_LIB_CURAND] = &curand_table,
-    [CUCHECK_LIB_CUSOLVER] = &cusolver_table, [CUCHECK_LIB_CUSPARSE] = &cusparse_table,
-    [CUCHECK_LIB_CUDNN] = &cudnn_table,       [CUCHECK_LIB_NCCL] = &nccl_table,
-    [CUCHECK_LIB_NVRTC] = &nvrtc_table,       [CUCHECK_LIB_NVJITLINK] = &nvjitlink_table,
-    [CUCHECK_LIB_NPP_] = &npp_table,          [CUCHECK_LIB_NVJPEG_] = &nvjpeg_table,
-};
-
 const char *cucheck_version(void)
 {
     return CUCHECK_QUOTE_(CUCHECK_VERSION_MAJOR) "." CUCHECK_QUOTE_(
         CUCHECK_VERSION_MINOR) "." CUCHECK_QUOTE_(CUCHECK_VERSION_PATCH);
-}
-
-const struct status_table *status_table_of(cucheck_library library)
-{
-    if ((size_t)library < sizeof built_in / sizeof built_in[0])
-        return built_in[library];
-    return registry_table(library);
 }
 
 const struct status_row *status_row_of(cucheck_library library, int code)

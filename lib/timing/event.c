@@ -26,7 +26,7 @@ void cucheck_event_destroy(cucheck_event *event)
 }
 
 cucheck_status cucheck_event_record_(const cucheck_site *site, cucheck_event *event,
-                                     cu_stream stream)
+                                     CUstream stream)
 {
     const struct own_call *const call = OWN_CALL(site);
     if (!event)
@@ -75,7 +75,7 @@ cucheck_status cucheck_event_wait_(const cucheck_site *site, const cucheck_event
     return reach(OWN_CALL(site), event, true);
 }
 
-cucheck_status cucheck_stream_wait_(const cucheck_site *site, cu_stream stream,
+cucheck_status cucheck_stream_wait_(const cucheck_site *site, CUstream stream,
                                     const cucheck_event *event)
 {
     const struct own_call *const call = OWN_CALL(site);

@@ -1,7 +1,7 @@
 #include "timing/gate.h"
 
-#include "platform/process.h"
-#include "platform/thread.h"
+#include "os/clock.h"
+#include "os/thread.h"
 
 static void *watch(void *data)
 {
@@ -24,7 +24,7 @@ bool gate_build(struct gate *gate, const struct place *place)
     const struct driver *const driver = place->context.driver;
     void *memory = NULL;
     gate->place = place;
-    if (driver->host_allocate(&memory, sizeof *gate->opened, CU_HOST_MAPPED) != 0)
+    if (driver->host_allocate(&memory, sizeof *gate->opened, CU_MEMHOSTALLOC_DEVICEMAP) != 0)
         return false;
     gate->opened = memory;
     atomic_store(gate->opened, 0);
@@ -35,11 +35,10 @@ bool gate_build(struct gate *gate, const struct place *place)
 
 bool gate_shut(struct gate *gate, double patience_ms)
 {
-    const unsigned at_least = 0;
     atomic_store(&gate->deadline_ms, monotonic_ms() + patience_ms);
     const uint32_t ticket = atomic_fetch_add(&gate->ticket, 1) + 1;
     return gate->place->context.driver->stream_wait_value(gate->place->stream, gate->opened_on_gpu,
-                                                          ticket, at_least) == 0;
+                                                          ticket, CU_STREAM_WAIT_VALUE_GEQ) == 0;
 }
 
 bool gate_open(struct gate *gate)

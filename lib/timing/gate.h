@@ -12,7 +12,7 @@
 struct gate {
     const struct place *place;
     _Atomic uint32_t *opened; /* pinned host memory that the GPU watches */
-    cu_address opened_on_gpu;
+    CUdeviceptr opened_on_gpu;
     _Atomic uint32_t ticket; /* the gate is shut while `opened` is behind this */
     _Atomic double deadline_ms;
     atomic_bool forced;

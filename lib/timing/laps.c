@@ -19,20 +19,20 @@ static void add_to_totals(cucheck_laps *totals, double ms)
 
 /* Adds the oldest `count` laps to the totals, up to the first that is unfinished. `finished` is a
  * lap that is known to be, or NULL: earlier laps of its stream then need no query. */
-static int collect(struct lap_ring *ring, size_t count, bool wait, const struct lap *finished)
+static CUresult collect(struct lap_ring *ring, size_t count, bool wait, const struct lap *finished)
 {
     for (; count; count--, ring->pending--, ring->oldest++) {
         const struct lap *const lap = lap_at(ring, 0);
         const bool known = finished && lap->stream == finished->stream &&
                            lap->stop.context.id == finished->stop.context.id;
         double ms = 0;
-        int status = known ? 0 : context_status(&lap->stop.context);
+        CUresult status = known ? 0 : context_status(&lap->stop.context);
         if (status == 0)
             status = known ? marks_difference(&lap->start, &lap->stop, &ms)
                            : marks_elapsed(&lap->start, &lap->stop, wait, &ms);
         if (status == 0)
             add_to_totals(&ring->totals, ms);
-        else if (status == CU_CONTEXT_DESTROYED)
+        else if (status == CUDA_ERROR_CONTEXT_IS_DESTROYED)
             ring->totals.missed++;
         else
             return status;
@@ -40,7 +40,7 @@ static int collect(struct lap_ring *ring, size_t count, bool wait, const struct 
     return 0;
 }
 
-int ring_finish(struct lap_ring *ring)
+CUresult ring_finish(struct lap_ring *ring)
 {
     return collect(ring, ring->pending, true, NULL);
 }
@@ -85,7 +85,7 @@ struct lap *ring_next(struct lap_ring *ring)
     return lap_at(ring, ring->pending);
 }
 
-void ring_push(struct lap_ring *ring, cu_stream stream)
+void ring_push(struct lap_ring *ring, CUstream stream)
 {
     lap_at(ring, ring->pending++)->stream = stream;
 }

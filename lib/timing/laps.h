@@ -11,7 +11,7 @@ enum { LAPS_BEFORE_COLLECTING = 64, MAX_UNFINISHED_LAPS = 4096 };
 struct lap {
     struct mark start;
     struct mark stop;
-    cu_stream stream;
+    CUstream stream;
 };
 
 struct lap_ring {
@@ -26,10 +26,10 @@ struct lap_ring {
 struct lap *ring_next(struct lap_ring *ring);
 
 /* Counts that lap as stopped. */
-void ring_push(struct lap_ring *ring, cu_stream stream);
+void ring_push(struct lap_ring *ring, CUstream stream);
 
 /* Waits for the pending laps, and adds them to the totals. Returns the driver's status. */
-int ring_finish(struct lap_ring *ring);
+CUresult ring_finish(struct lap_ring *ring);
 
 void lap_release(struct lap *lap);
 void ring_release(struct lap_ring *ring);

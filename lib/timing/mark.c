@@ -1,6 +1,6 @@
 #include "timing/mark.h"
 
-int mark_prepare(struct mark *mark, const struct context *context)
+CUresult mark_prepare(struct mark *mark, const struct context *context)
 {
     if (mark->handle && mark->context.id == context->id)
         return 0;
@@ -10,9 +10,9 @@ int mark_prepare(struct mark *mark, const struct context *context)
     return context->driver->event_create(&mark->handle, 0);
 }
 
-int mark_record(struct mark *mark, const struct place *place, unsigned flags)
+CUresult mark_record(struct mark *mark, const struct place *place, unsigned flags)
 {
-    const int status = mark_prepare(mark, &place->context);
+    const CUresult status = mark_prepare(mark, &place->context);
     if (status != 0)
         return status;
     SCOPED_PLACE(place);
@@ -26,27 +26,28 @@ void mark_release(struct mark *mark)
     mark->handle = NULL;
 }
 
-int mark_reached(const struct mark *mark, bool wait)
+CUresult mark_reached(const struct mark *mark, bool wait)
 {
     const struct driver *const driver = mark->context.driver;
     SCOPED_RELAXED_CAPTURE(driver);
     return wait ? driver->event_wait(mark->handle) : driver->event_query(mark->handle);
 }
 
-int marks_difference(const struct mark *start, const struct mark *end, double *ms)
+CUresult marks_difference(const struct mark *start, const struct mark *end, double *ms)
 {
     SCOPED_RELAXED_CAPTURE(end->context.driver);
     float elapsed = 0;
-    const int status = end->context.driver->event_elapsed(&elapsed, start->handle, end->handle);
+    const CUresult status =
+        end->context.driver->event_elapsed(&elapsed, start->handle, end->handle);
     if (status == 0)
         *ms = (double)elapsed;
     return status;
 }
 
-int marks_elapsed(const struct mark *start, const struct mark *end, bool wait, double *ms)
+CUresult marks_elapsed(const struct mark *start, const struct mark *end, bool wait, double *ms)
 {
     /* Asking for the time too early works as well, but compute-sanitizer counts it as an error. */
-    int status = wait ? mark_reached(start, true) : 0;
+    CUresult status = wait ? mark_reached(start, true) : 0;
     if (status == 0)
         status = mark_reached(end, wait);
     return status != 0 ? status : marks_difference(start, end, ms);

@@ -7,19 +7,19 @@
 
 struct mark {
     struct context context;
-    cu_event handle;
+    CUevent handle;
 };
 
 /* Makes the event ahead of time, so that recording it adds nothing to a lap. */
-int mark_prepare(struct mark *mark, const struct context *context);
-int mark_record(struct mark *mark, const struct place *place, unsigned flags);
+CUresult mark_prepare(struct mark *mark, const struct context *context);
+CUresult mark_record(struct mark *mark, const struct place *place, unsigned flags);
 void mark_release(struct mark *mark);
 
-/* For recorded marks whose context lives. Without `wait`, they may return CU_NOT_READY. */
-int mark_reached(const struct mark *mark, bool wait);
-int marks_elapsed(const struct mark *start, const struct mark *end, bool wait, double *ms);
+/* For recorded marks whose context lives. Without `wait`, they may return CUDA_ERROR_NOT_READY. */
+CUresult mark_reached(const struct mark *mark, bool wait);
+CUresult marks_elapsed(const struct mark *start, const struct mark *end, bool wait, double *ms);
 
 /* The same, for marks that have been reached. */
-int marks_difference(const struct mark *start, const struct mark *end, double *ms);
+CUresult marks_difference(const struct mark *start, const struct mark *end, double *ms);
 
 #endif

@@ -1,4 +1,4 @@
-#include "platform/process.h"
+#include "os/clock.h"
 #include "timing/gate.h"
 #include "timing/laps.h"
 #include "timing/sized.h"
@@ -25,7 +25,7 @@ struct bench {
     double patience_ms; /* how long queueing a batch may take before it counts as blocked */
     double gap_ms;      /* the GPU's pause between any two commands of a stream */
     int batch;
-    cu_address eviction_buffer;
+    CUdeviceptr eviction_buffer;
     size_t eviction_size;
     double *samples;
 };
@@ -43,6 +43,25 @@ static void tear_down(struct bench *bench)
         bench->place.context.driver->memory_free(bench->eviction_buffer);
 }
 
+static cucheck_status allocate_eviction_buffer(struct bench *bench)
+{
+    const struct driver *const driver = bench->place.context.driver;
+    int device = 0;
+    int cache_size = 0;
+    driver->context_device(&device);
+    driver->device_attribute(&cache_size, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device);
+    bench->eviction_size = 2 * (size_t)cache_size;
+    const struct failed_call allocation = {
+        .code = (int)driver->memory_allocate(&bench->eviction_buffer, bench->eviction_size),
+        .function = "cuMemAlloc",
+        .argument_count = 2,
+        .arguments = {{ARGUMENT_POINTER, (uintptr_t)&bench->eviction_buffer},
+                      {ARGUMENT_SIZE, bench->eviction_size}}};
+    return allocation.code == 0
+               ? CUCHECK_OK
+               : fail_driver_call(bench->call, &allocation, "allocating to empty the cache");
+}
+
 static cucheck_status set_up(struct bench *bench)
 {
     const struct context *const context = &bench->place.context;
@@ -51,15 +70,9 @@ static cucheck_status set_up(struct bench *bench)
     if (!bench->samples)
         return fail_own_call(bench->call, CUCHECK_ERROR_SYSTEM,
                              "there is no memory for the samples");
-    int status = mark_prepare(&bench->lap.stop, context);
-    if (status == 0 && bench->options.cold_cache) {
-        int device = 0;
-        int cache_size = 0;
-        context->driver->context_device(&device);
-        context->driver->device_attribute(&cache_size, CU_ATTRIBUTE_L2_SIZE, device);
-        bench->eviction_size = 2 * (size_t)cache_size;
-        status = context->driver->memory_allocate(&bench->eviction_buffer, bench->eviction_size);
-    }
+    const CUresult status = mark_prepare(&bench->lap.stop, context);
+    if (status == 0 && bench->options.cold_cache)
+        return allocate_eviction_buffer(bench);
     return driver_result(bench->call, status, "allocating for the measurement");
 }
 
@@ -67,7 +80,7 @@ static cucheck_status set_up(struct bench *bench)
 static cucheck_status time_runs(struct bench *bench, int runs, double *ms)
 {
     const struct place *const place = &bench->place;
-    int status = 0;
+    CUresult status = 0;
     if (bench->eviction_buffer && runs)
         status = place->context.driver->memory_set(bench->eviction_buffer, 0, bench->eviction_size,
                                                    place->stream);
@@ -199,7 +212,7 @@ static bool complete_options(cucheck_measure_options *options)
 }
 
 cucheck_status cucheck_measure_(const cucheck_site *site, size_t options_size, size_t result_size,
-                                void (*work)(void *data), void *data, cu_stream stream,
+                                void (*work)(void *data), void *data, CUstream stream,
                                 const cucheck_measure_options *options,
                                 cucheck_measure_result *result)
 {

@@ -1,5 +1,5 @@
-#include "platform/text.h"
 #include "timing/sized.h"
+#include "util/text.h"
 
 #include <cucheck/measure.h>
 

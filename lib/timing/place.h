@@ -3,34 +3,32 @@
 #ifndef TIMING_PLACE_H
 #define TIMING_PLACE_H
 
-#include "platform/driver.h"
-#include "report/failure.h"
+#include "check/failure.h"
+#include "cuda/driver.h"
 
 /* A reset context keeps its handle, but gets a new id. */
 struct context {
     const struct driver *driver;
-    cu_context handle;
+    CUcontext handle;
     unsigned long long id;
 };
 
 struct place {
     struct context context;
-    cu_stream stream;
+    CUstream stream;
     bool capturing;
 };
 
-enum { PER_THREAD_STREAM = 2 }; /* 0 and 1 are the other default streams */
-
-static inline bool is_default_stream(cu_stream stream)
+static inline bool is_default_stream(CUstream stream)
 {
-    return (uintptr_t)stream <= PER_THREAD_STREAM;
+    return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
 }
 
 /* Starts CUDA, as the caller's runtime would, if this thread has no context yet. */
-cucheck_status find_place(const struct own_call *call, cu_stream stream, struct place *place);
+cucheck_status find_place(const struct own_call *call, CUstream stream, struct place *place);
 
 /* 0 while the context lives. Handing the driver an event of a dead one would crash. */
-int context_status(const struct context *context);
+CUresult context_status(const struct context *context);
 cucheck_status require_context(const struct own_call *call, const struct context *context);
 
 /* Makes a context current until the end of the scope. */
@@ -43,19 +41,8 @@ cucheck_status require_context(const struct own_call *call, const struct context
 const struct driver *enter_context(const struct context *context);
 void leave_context(const struct driver *const *pushed_on);
 
-/* Queries and waits would otherwise break a capture that any thread has begun in global mode. */
-#define SCOPED_RELAXED_CAPTURE(driver)                                                      \
-    __attribute__((cleanup(restore_capture_mode), unused)) struct capture_mode outer_mode = \
-        relax_capture_mode(driver)
-struct capture_mode {
-    const struct driver *driver;
-    int mode;
-};
-struct capture_mode relax_capture_mode(const struct driver *driver);
-void restore_capture_mode(struct capture_mode *outer);
-
 /* Turns a driver status into one of ours, reporting a failure. */
-cucheck_status driver_result(const struct own_call *call, int status, const char *step);
+cucheck_status driver_result(const struct own_call *call, CUresult status, const char *step);
 
 #define MISUSE(call, ...) fail_own_call(call, CUCHECK_ERROR_MISUSE, __VA_ARGS__)
 

@@ -1,4 +1,4 @@
-#include "platform/process.h"
+#include "os/process.h"
 #include "timing/laps.h"
 #include "timing/sized.h"
 
@@ -47,14 +47,13 @@ void cucheck_timer_destroy(cucheck_timer *timer)
     free(timer);
 }
 
-static int record(const cucheck_timer *timer, struct mark *mark)
+static CUresult record(const cucheck_timer *timer, struct mark *mark)
 {
     /* Under capture, a plain record only orders streams; an external one becomes a graph node. */
-    return mark_record(mark, &timer->place, timer->place.capturing ? CU_RECORD_EXTERNAL : 0);
+    return mark_record(mark, &timer->place, timer->place.capturing ? CU_EVENT_RECORD_EXTERNAL : 0);
 }
 
-cucheck_status cucheck_timer_start_(const cucheck_site *site, cucheck_timer *timer,
-                                    cu_stream stream)
+cucheck_status cucheck_timer_start_(const cucheck_site *site, cucheck_timer *timer, CUstream stream)
 {
     const struct own_call *const call = OWN_CALL(site);
     if (!timer)
@@ -69,7 +68,7 @@ cucheck_status cucheck_timer_start_(const cucheck_site *site, cucheck_timer *tim
     if (!lap)
         return fail_own_call(call, CUCHECK_ERROR_SYSTEM, "there is no memory for the timer's laps");
 
-    int status = mark_prepare(&lap->stop, &timer->place.context);
+    CUresult status = mark_prepare(&lap->stop, &timer->place.context);
     if (status == 0)
         status = record(timer, &lap->start);
     if (status != 0)
@@ -88,9 +87,9 @@ static cucheck_status record_stop(const struct own_call *call, cucheck_timer *ti
     if (alive != CUCHECK_OK)
         return alive;
     SCOPED_PLACE(place);
-    int capture = 0;
-    int status = place->context.driver->stream_capturing(place->stream, &capture);
-    if (status == 0 && (capture != 0) != place->capturing)
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult status = place->context.driver->stream_capturing(place->stream, &capture);
+    if (status == 0 && (capture != CU_STREAM_CAPTURE_STATUS_NONE) != place->capturing)
         return MISUSE(call,
                       "the stream's capture %s while the timer was running: start and stop it "
                       "both inside the capture, or both outside",
@@ -128,8 +127,8 @@ static cucheck_status read_latest(const struct own_call *call, const cucheck_tim
     const cucheck_status alive = require_context(call, &timer->place.context);
     if (alive != CUCHECK_OK)
         return alive;
-    const int status = marks_elapsed(&timer->latest->start, &timer->latest->stop, wait, ms);
-    if (status == CU_INVALID_HANDLE && timer->place.capturing)
+    const CUresult status = marks_elapsed(&timer->latest->start, &timer->latest->stop, wait, ms);
+    if (status == CUDA_ERROR_INVALID_HANDLE && timer->place.capturing)
         return MISUSE(call, "this lap was captured into a graph that has not been launched yet");
     return driver_result(call, status, "waiting for the lap");
 }
@@ -150,7 +149,7 @@ cucheck_status cucheck_timer_laps_(const cucheck_site *site, cucheck_timer *time
     const struct own_call *const call = OWN_CALL(site);
     if (!timer || !laps)
         return MISUSE(call, "the %s is NULL", timer ? "place for the result" : "timer");
-    const int status = ring_finish(&timer->ring);
+    const CUresult status = ring_finish(&timer->ring);
     copy_sized(laps, size, &timer->ring.totals, sizeof timer->ring.totals);
     return driver_result(call, status, "waiting for the laps");
 }

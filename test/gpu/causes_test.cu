@@ -27,15 +27,15 @@ static float *small_buffer()
         assert_contains(captured.field, text);   \
     } while (0)
 
-// A test whose one failing check must give `cause`.
-#define CAUSE(name, check, status, cause)                                     \
+// A test whose one failing check must have `text` among its `causes` or `hints`.
+#define CAUSE(name, check, status, field, text)                               \
     GPU_TEST(name)                                                            \
     {                                                                         \
         __attribute__((unused)) float *buffer = small_buffer();               \
         check;                                                                \
         assert_int_equal(captured.count, 1);                                  \
         assert_int_equal(captured.line, __LINE__);                            \
-        assert_reported(status, causes, cause);                               \
+        assert_reported(status, field, text);                                 \
         assert_int_equal(CUCHECK_TRY_LAUNCH(spin<<<1, 1>>>(0)), cudaSuccess); \
     }
 
@@ -53,35 +53,35 @@ static const char *ptx(const char *version, const char *body)
 
 // clang-format off
 #define CAUSES(X) \
-    X(copy_past_destination, CUCHECK_TRY(cudaMemcpy(buffer, host, 4096, to_device)), 1, "for destination operand") \
-    X(copy_past_source, CUCHECK_TRY(cudaMemcpy(host, buffer, 4096, cudaMemcpyDefault)), 1, "for source operand") \
-    X(copy_to_null, CUCHECK_TRY(cudaMemcpyAsync(nullptr, host, 4, to_device)), 1, "Null address") \
-    X(copy_to_host_as_device, CUCHECK_TRY(cudaMemcpy(host, host + 8, 4, to_device)), 1, "Allocation not found") \
-    X(memset_past_end, CUCHECK_TRY(cudaMemset(buffer, 0, 4096)), 1, "beyond allocation") \
-    X(malloc_into_null, CUCHECK_TRY(cudaMalloc(static_cast<void **>(nullptr), 8)), 1, "devPtr cannot be NULL") \
-    X(malloc_too_much, CUCHECK_TRY(cudaMalloc(&buffer, size_t{1} << 42)), 2, "GiB free of") \
-    X(malloc_async_too_much, CUCHECK_TRY(cudaMallocAsync(&buffer, size_t{1} << 42, nullptr)), 2, "GiB free of") \
-    X(pin_too_much, CUCHECK_TRY(cudaMallocHost(&buffer, size_t{1} << 50)), 2, "the host, not the GPU") \
-    X(no_such_device, CUCHECK_TRY(cudaSetDevice(77)), 101, "Invalid device number 77") \
-    X(no_such_driver_device, CUCHECK_TRY(cuDeviceGet(&number, 77)), 101, "the last device number is") \
-    X(no_such_attribute, CUCHECK_TRY(cudaDeviceGetAttribute(&number, cudaDevAttrMax, 0)), 1, "Invalid device attribute") \
-    X(bad_event_flags, cudaEvent_t event; CUCHECK_TRY(cudaEventCreateWithFlags(&event, 99)), 1, "flags is invalid") \
-    X(null_event, CUCHECK_TRY(cudaEventRecord(nullptr)), 400, "Event handle is NULL") \
-    X(block_too_wide, CUCHECK_TRY_LAUNCH(spin<<<1, 1500>>>(0)), 1, "(1500,1,1)") \
-    X(block_too_large, CUCHECK_TRY_LAUNCH(spin<<<1, dim3(64, 64)>>>(0)), 1, "4096 threads") \
-    X(empty_grid, CUCHECK_TRY_LAUNCH(spin<<<0, 1>>>(0)), 1, "must be nonzero") \
-    X(grid_too_tall, CUCHECK_TRY_LAUNCH(spin<<<dim3(1, 70000), 1>>>(0)), 1, "70000") \
-    X(shared_memory_too_large, CUCHECK_TRY_LAUNCH(spin<<<1, 1, 100000>>>(0)), 1, "100000 bytes") \
-    X(past_launch_bounds, CUCHECK_TRY_LAUNCH(bounded<<<1, 128>>>()), 1, "compilation of 64") \
-    X(classic_launch_check, (spin<<<1, 2048>>>(0), CUCHECK_TRY(cudaGetLastError())), 1, "(2048,1,1)") \
-    X(shared_memory_limit, CUCHECK_TRY(cudaFuncSetAttribute(spin, cudaFuncAttributeMaxDynamicSharedMemorySize, 1 << 20)), 1, "larger than limit") \
-    X(cooperative_too_large, CUCHECK_TRY(cudaLaunchCooperativeKernel(bounded, 100000, 64, nullptr)), 720, "occupancy limit") \
-    X(no_capture_to_end, cudaGraph_t graph; CUCHECK_TRY(cudaStreamEndCapture(new_stream(), &graph)), 401, "not actively capturing") \
-    X(broken_ptx, CUCHECK_TRY(cuModuleLoadData(&module, ptx("7.0", "nonsense"))), 218, "JIT compilation failed") \
-    X(ptx_too_new, CUCHECK_TRY(cuModuleLoadData(&module, ptx("99.0", "ret"))), 222, "compiles PTX from CUDA") \
-    X(driver_copy_past_end, CUCHECK_TRY(cuMemcpyHtoD(reinterpret_cast<CUdeviceptr>(buffer), host, 4096)), 1, "larger than") \
-    X(cublas_copy_past_end, CUCHECK_TRY(cublasSetVector(4096, 4, host, 1, buffer, 1)), 11, "inside the call, cuMemcpyHtoD") \
-    X(cufft_plan_too_large, CUCHECK_TRY(cufftPlan1d(&plan, 1 << 27, CUFFT_Z2Z, 1000)), 5, "inside the call, cuMemAlloc failed")
+    X(copy_past_destination, CUCHECK_TRY(cudaMemcpy(buffer, host, 4096, to_device)), 1, causes, "for destination operand") \
+    X(copy_past_source, CUCHECK_TRY(cudaMemcpy(host, buffer, 4096, cudaMemcpyDefault)), 1, causes, "for source operand") \
+    X(copy_to_null, CUCHECK_TRY(cudaMemcpyAsync(nullptr, host, 4, to_device)), 1, causes, "Null address") \
+    X(copy_to_host_as_device, CUCHECK_TRY(cudaMemcpy(host, host + 8, 4, to_device)), 1, causes, "Allocation not found") \
+    X(memset_past_end, CUCHECK_TRY(cudaMemset(buffer, 0, 4096)), 1, causes, "beyond allocation") \
+    X(malloc_into_null, CUCHECK_TRY(cudaMalloc(static_cast<void **>(nullptr), 8)), 1, causes, "devPtr cannot be NULL") \
+    X(malloc_too_much, CUCHECK_TRY(cudaMalloc(&buffer, size_t{1} << 42)), 2, causes, "GiB free of") \
+    X(malloc_async_too_much, CUCHECK_TRY(cudaMallocAsync(&buffer, size_t{1} << 42, nullptr)), 2, causes, "pool could not supply") \
+    X(pin_too_much, CUCHECK_TRY(cudaMallocHost(&buffer, size_t{1} << 50)), 2, causes, "the host, not the GPU") \
+    X(no_such_device, CUCHECK_TRY(cudaSetDevice(77)), 101, causes, "Invalid device number 77") \
+    X(no_such_driver_device, CUCHECK_TRY(cuDeviceGet(&number, 77)), 101, causes, "ordinal must be between") \
+    X(no_such_attribute, CUCHECK_TRY(cudaDeviceGetAttribute(&number, cudaDevAttrMax, 0)), 1, causes, "Invalid device attribute") \
+    X(bad_event_flags, cudaEvent_t event; CUCHECK_TRY(cudaEventCreateWithFlags(&event, 99)), 1, causes, "flags is invalid") \
+    X(null_event, CUCHECK_TRY(cudaEventRecord(nullptr)), 400, causes, "Event handle is NULL") \
+    X(block_too_wide, CUCHECK_TRY_LAUNCH(spin<<<1, 1500>>>(0)), 1, causes, "(1500,1,1)") \
+    X(block_too_large, CUCHECK_TRY_LAUNCH(spin<<<1, dim3(64, 64)>>>(0)), 1, causes, "4096 threads") \
+    X(empty_grid, CUCHECK_TRY_LAUNCH(spin<<<0, 1>>>(0)), 1, causes, "must be nonzero") \
+    X(grid_too_tall, CUCHECK_TRY_LAUNCH(spin<<<dim3(1, 70000), 1>>>(0)), 1, causes, "70000") \
+    X(shared_memory_too_large, CUCHECK_TRY_LAUNCH(spin<<<1, 1, 100000>>>(0)), 1, causes, "100000 bytes") \
+    X(past_launch_bounds, CUCHECK_TRY_LAUNCH(bounded<<<1, 128>>>()), 1, causes, "compilation of 64") \
+    X(classic_launch_check, (spin<<<1, 2048>>>(0), CUCHECK_TRY(cudaGetLastError())), 1, hints, "(2048,1,1)") \
+    X(shared_memory_limit, CUCHECK_TRY(cudaFuncSetAttribute(spin, cudaFuncAttributeMaxDynamicSharedMemorySize, 1 << 20)), 1, hints, "larger than limit") \
+    X(cooperative_too_large, CUCHECK_TRY(cudaLaunchCooperativeKernel(bounded, 100000, 64, nullptr)), 720, causes, "occupancy limit") \
+    X(no_capture_to_end, cudaGraph_t graph; CUCHECK_TRY(cudaStreamEndCapture(new_stream(), &graph)), 401, causes, "not actively capturing") \
+    X(broken_ptx, CUCHECK_TRY(cuModuleLoadData(&module, ptx("7.0", "nonsense"))), 218, causes, "JIT compilation failed") \
+    X(ptx_too_new, CUCHECK_TRY(cuModuleLoadData(&module, ptx("99.0", "ret"))), 222, causes, "compiles PTX from CUDA") \
+    X(driver_copy_past_end, CUCHECK_TRY(cuMemcpyHtoD(reinterpret_cast<CUdeviceptr>(buffer), host, 4096)), 1, causes, "larger than") \
+    X(cublas_copy_past_end, CUCHECK_TRY(cublasSetVector(4096, 4, host, 1, buffer, 1)), 11, hints, "cuMemcpyHtoD (as in cudaMemcpy) returned") \
+    X(cufft_plan_too_large, CUCHECK_TRY(cufftPlan1d(&plan, 1 << 27, CUFFT_Z2Z, 1000)), 5, hints, "cuMemAlloc (as in cudaMalloc) returned")
 // clang-format on
 
 CAUSES(CAUSE)
@@ -189,7 +189,7 @@ GPU_TEST(cublas_synchronises_under_capture)
     CUCHECK_TRY(cublasSdot(handle, 4, small_buffer(), 1, small_buffer(), 1, &result));
     cudaStreamEndCapture(stream, &graph);
     cudaGetLastError();
-    assert_reported(14, causes, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED");
+    assert_reported(14, hints, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED");
 }
 
 GPU_TEST(diagnosis_leaves_a_capture_whole)

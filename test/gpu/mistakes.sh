@@ -7,8 +7,10 @@ test_poisoned_context_behind_every_status() {
     CUCHECK_FORMAT=json expect 0 mistakes poisoned
     json "[x['name'] for x in reports] == ['CUBLAS_STATUS_NOT_INITIALIZED', 'CUFFT_INTERNAL_ERROR',
         'cudaErrorIllegalAddress', 'cudaErrorDevicesUnavailable']"
-    json "all(x['context_fault'] == 700 and 'only where the fault surfaced' in x['causes'][0]
-        and 'restart' in x['causes'][1] and 'cucheck run' in x['hints'][0] for x in reports)"
+    json "all(x['context_fault'] == 700 and 'poisoned' in x['causes'][1]
+        and 'cucheck run' in x['hints'][0] and 'restart' in x['hints'][1] for x in reports)"
+    json "['only where the fault surfaced' in x['causes'][0] for x in reports] == [False, False, True, True]"
+    json "reports[1]['notes'][0]['backtrace'][0]['line'] == r['line']"
     json "'earlier' not in r and all('mistakes.cu:%d' % r['line'] in x['earlier'] for x in reports[1:])"
 }
 
@@ -21,7 +23,7 @@ test_library_call_that_faults_is_not_cleared() {
 test_sync_blames_the_launch_and_spares_captures() {
     CUCHECK_SYNC=1 expect 1 mistakes synchronous
     has 'cudaErrorIllegalAddress (700) from store<<<1, 1>>>(nowhere)'
-    has 'faulted during it'
+    has 'came to light during this launch'
 }
 
 test_visible_devices() {

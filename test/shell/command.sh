@@ -133,6 +133,18 @@ test_dump() {
     has 'in kernel traps'
 }
 
+test_dump_fails_if_its_output_does() {
+    for option in '' --json; do
+        expect 1 sh -c "cucheck dump $option '$ROOT/test/dumps/trap.nvcudmp' >/dev/full"
+        has 'cannot write the output: No space left'
+    done
+}
+
+test_doctor_gives_the_reason_that_cuinit_logged() {
+    FAKE_DRIVER=no_device LD_LIBRARY_PATH=$BUILD/test/modern expect 1 doctor
+    has "CUDA's own reason: Unable to enumerate"
+}
+
 test_dump_quotes_the_source_at_hand() {
     mkdir here_instead_
     { yes '' | head -n 67 && printf '\t__trap(); \033\r\n'; } >here_instead_/fault_kernels.cu

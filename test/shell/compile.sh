@@ -42,6 +42,44 @@ test_cuda_12() {
     expect 0 ./a.out
 }
 
+# These include NVML's header, which the usual toolkit may lack.
+test_the_library_builds_with_cuda_12() {
+    local include=$ROOT/build/cuda12/targets/x86_64-linux/include
+    [ -f "$include/nvml.h" ] || skip "scripts/setup --ci fetches CUDA 12's headers"
+    expect 0 gcc -std=c11 -D_GNU_SOURCE "${STRICT[@]}" -I"$ROOT/lib" -isystem "$include" -fsyntax-only \
+        "$ROOT"/lib/{cuda,diagnose,watch,intercept}/*.c
+}
+
+test_checks_in_a_c99_inline_function() {
+    cat >inline.c <<'END'
+#include <cucheck.h>
+#include <cutil.h>
+#include <helper_cuda.h>
+inline int step(cudaStream_t stream)
+{
+    CUCHECK_SCOPED_SINK(cucheck_log_sink(NULL));
+    CUCHECK_SCOPED_TIMER(timer, NULL);
+    CUCHECK_SCOPED_EVENT(event);
+    CUCHECK(cucheck_timer_start(timer, stream));
+    CUCHECK_LAUNCH(cucheck_event_record(event, stream));
+    checkCudaErrors(cudaFree(NULL));
+    getLastCudaError("step");
+    CUDA_SAFE_CALL(cudaFree(NULL));
+    CUCHECK(CUCHECK_TRY(cudaFree(NULL)));
+    return CUCHECK_TRY_AS(CUCHECK_LIB_CUFFT, 1);
+}
+extern int step(cudaStream_t stream);
+END
+    for compiler in gcc clang; do
+        # With the last line, the function is no longer only inline.
+        for lines in -1 -0; do
+            head -n $lines inline.c >part.c
+            expect 0 $compiler -std=c99 -Wpedantic "${STRICT[@]}" "${CUDA_FLAGS[@]}" -I"$ROOT/include/cucheck/compat" -c part.c
+            [ ! -s output ] || fail "$compiler printed:"
+        done
+    done
+}
+
 test_each_header_stands_alone() {
     for header in "$ROOT"/include/cucheck/*.h "$ROOT"/include/cucheck/compat/*.h; do
         expect 0 g++ -x c++ "${STRICT[@]}" "${CUDA_FLAGS[@]}" -fsyntax-only -include "$header" /dev/null

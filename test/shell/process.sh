@@ -30,17 +30,29 @@ test_a_stripped_program_gives_module_and_offset() {
     build gcc -g -O2 main.c -o full
     strip full -o stripped
     CUCHECK_FORMAT=json expect 1 ./stripped
-    json "r['backtrace'][0]['module'] == './stripped' and r['backtrace'][0]['function'] == ''"
+    json "r['backtrace'][0]['module'] == '$(realpath stripped)' and r['backtrace'][0]['function'] == ''"
     addr2line -i -e full "$(printf %x "$(grep -o '"offset":[0-9]*' output | head -n 1 | cut -d: -f2)")" | grep -q main.c:4
 }
 
-test_json_keeps_every_released_field() {
-    write_failing_program
-    build gcc -g main.c
-    CUCHECK_FORMAT=json SLURM_PROCID=3 expect 1 ./a.out
-    cucheck dump --json "$ROOT/test/dumps/assert.nvcudmp" >>output
-    json "all(type(new[key]) is type(value)
-        for new, line in zip(reports, open('$ROOT/test/abi/reports-v1.jsonl')) for key, value in json.loads(line).items())"
+test_modules_have_their_real_paths() {
+    printf '#include <cucheck.h>\nvoid fail(void) { CUCHECK_CUFFT(1); }\n' >plugin.c
+    printf '#include <unistd.h>\nvoid fail(void);\nint main(void) { if (!chdir("/")) fail(); }\n' >main.c
+    mkdir bin
+    build gcc -shared -fPIC plugin.c -o plugin.so
+    gcc main.c ./plugin.so -o bin/from-path
+    PATH=$PWD/bin:$PATH CUCHECK_FORMAT=json expect 1 from-path
+    json "[f['module'] for f in r['backtrace']] == ['$(realpath plugin.so)', '$(realpath bin/from-path)']"
+    PATH=$PWD/bin:$PATH CUCHECK_FORMAT=json expect 1 bash -c 'ulimit -s 200; exec -a other from-path'
+    json "r['backtrace'][1]['module'] == '$(realpath bin/from-path)' and not r['backtrace'][1]['function']"
+}
+
+test_a_check_in_a_constructor_under_dlopen() {
+    printf '#include <cucheck.h>\n__attribute__((constructor)) static void early(void) { CUCHECK_CUDA(34); }\n' >plugin.c
+    printf '#include <dlfcn.h>\nint main(void) { dlopen("./plugin.so", RTLD_NOW); }\n' >main.c
+    build gcc -shared -fPIC plugin.c -o plugin.so
+    gcc main.c -ldl
+    LD_LIBRARY_PATH=$BUILD/test/stub expect 1 timeout 60 ./a.out
+    has "the toolkit's stub"
 }
 
 test_the_stub_driver_is_named() {
@@ -83,7 +95,7 @@ int main(int argc, char **argv)
 END
     gcc host.c -o host -ldl -lpthread
     build gcc -shared -fPIC plugin.c -o shared.so
-    gcc -shared -fPIC plugin.c -o static.so -I"$ROOT/include" "$BUILD/lib/libcucheck.a" -lgcc_s -lunwind -ldw -lelf -lstdc++
+    gcc -shared -fPIC plugin.c -o static.so -I"$ROOT/include" "$BUILD/lib/libcucheck.a" -lgcc_s -ldw -lelf -lstdc++
     for plugin in shared static; do
         expect 0 ./host ./$plugin.so
         has 'CUFFT_INVALID_PLAN'
@@ -119,7 +131,7 @@ END
 test_a_setuid_program_ignores_settings() {
     [ "$(id -u)" = 0 ] || skip "needs root"
     write_failing_program
-    gcc main.c -I"$ROOT/include" "$BUILD/lib/libcucheck.a" -lgcc_s -lunwind -ldw -lelf -lstdc++
+    gcc main.c -I"$ROOT/include" "$BUILD/lib/libcucheck.a" -lgcc_s -ldw -lelf -lstdc++
     cp "$(command -v id)" id
     chown 65534 a.out id
     chmod 4755 a.out id

@@ -8,20 +8,29 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-// NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter): the driver's signatures
+// NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter,readability-inconsistent-declaration-parameter-name)
 
 struct fake_driver fake = {.free_bytes = (size_t)70 << 30U, .context_id = 1, .lap_ms = 2};
 
-struct event {
+struct CUevent_st {
     int waits_at_record; /* -1: finished */
 };
 
-static int status(void)
+#ifndef MODERN
+CUresult fake_failure(CUresult status, const char *function, const char *reason)
 {
-    return fake.fail_in && --fake.fail_in == 0 ? 2 : 0;
+    return status;
+}
+#endif
+
+static CUresult status_of(const char *function)
+{
+    return fake.fail_in && --fake.fail_in == 0
+               ? fake_failure(CUDA_ERROR_OUT_OF_MEMORY, function, NULL)
+               : CUDA_SUCCESS;
 }
 
-int cuInit(unsigned flags)
+CUresult cuInit(unsigned flags)
 {
     /* For `cucheck doctor`, which must outlive a broken driver. */
     const char *const breakage = getenv("FAKE_DRIVER");
@@ -29,110 +38,152 @@ int cuInit(unsigned flags)
         pause();
     if (breakage && strcmp(breakage, "crash") == 0)
         raise(SIGSEGV);
-    return 0;
+    if (breakage && strcmp(breakage, "no_device") == 0)
+        fake.init_status = CUDA_ERROR_NO_DEVICE;
+    return fake.init_status ? fake_failure(fake.init_status, __func__,
+                                           "Unable to enumerate any CUDA-capable devices")
+                            : CUDA_SUCCESS;
 }
 
-int cuDriverGetVersion(int *version)
+CUresult cuDriverGetVersion(int *version)
 {
+#ifdef MODERN
+    *version = 13000;
+#else
     *version = 12040;
-    return 0;
+#endif
+    return CUDA_SUCCESS;
 }
 
-int cuDeviceGetCount(int *count)
+CUresult cuDeviceGetCount(int *count)
 {
     *count = 1;
-    return 0;
+    return CUDA_SUCCESS;
 }
 
-int cuDeviceGetName(char *name, int size, int device)
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
 {
     snprintf(name, (size_t)size, "Fake GPU");
-    return 0;
+    return CUDA_SUCCESS;
 }
 
 /* A GPU newer than any table. */
-int cuDeviceGetAttribute(int *value, int attribute, int device)
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
-    *value = attribute == 75 ? 99 : attribute == 16;
-    return 0;
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        *value = 99;
+        break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+        *value = 1;
+        break;
+    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
+        *value = 50 << 20;
+        break;
+    default:
+        *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+    }
+    return CUDA_SUCCESS;
 }
 
-int cuCtxGetCurrent(void **context)
+CUresult cuCtxGetCurrent(CUcontext *context)
 {
-    *context = &fake;
-    return 0;
+    *context = (CUcontext)&fake;
+    return fake.init_status ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
 }
 
-int cuCtxGetDevice(int *device)
+CUresult cuCtxGetDevice(CUdevice *device)
 {
     *device = 0;
-    return 0;
+    return CUDA_SUCCESS;
 }
 
-int cuCtxGetId(void *context, unsigned long long *id)
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
 {
     *id = fake.context_id;
-    return 0;
+    return CUDA_SUCCESS;
 }
 
-int cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes)
+CUresult cuMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 {
     *free_bytes = fake.free_bytes;
     *total_bytes = (size_t)80 << 30U;
-    return fake.poisoned ? 700 : 0;
+    return fake.poisoned
+               ? fake_failure(CUDA_ERROR_ILLEGAL_ADDRESS, __func__, "Sticky error detected")
+               : CUDA_SUCCESS;
 }
 
-int cuStreamIsCapturing(void *stream, int *capturing)
+CUresult cuMemAlloc(CUdeviceptr *memory, size_t size)
 {
-    *capturing = 0;
-    return 0;
+    *memory = 0x1000;
+    return size > fake.free_bytes ? fake_failure(CUDA_ERROR_OUT_OF_MEMORY, __func__, NULL)
+                                  : CUDA_SUCCESS;
 }
 
-int cuThreadExchangeStreamCaptureMode(int *mode)
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *capturing)
 {
-    return 0;
+    *capturing = CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+static _Thread_local CUstreamCaptureMode thread_capture_mode;
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    const CUstreamCaptureMode previous = thread_capture_mode;
+    thread_capture_mode = *mode;
+    *mode = previous;
+    return CUDA_SUCCESS;
 }
 
 /* From a pool, so that events lost in a reset are no leak. */
-int cuEventCreate(struct event **event, unsigned flags)
+CUresult cuEventCreate(CUevent *event, unsigned flags)
 {
-    static struct event pool[1 << 16];
+    static struct CUevent_st pool[1 << 16];
     static size_t used;
-    const int result = status();
-    if (result == 0) {
+    const CUresult result = status_of(__func__);
+    if (result == CUDA_SUCCESS) {
         *event = &pool[used++ % (sizeof pool / sizeof *pool)];
         fake.live_events++;
     }
     return result;
 }
 
-int cuEventDestroy_v2(struct event *event)
+CUresult cuEventDestroy(CUevent event)
 {
     fake.live_events--;
-    return 0;
+    return CUDA_SUCCESS;
 }
 
-int cuEventRecordWithFlags(struct event *event, void *stream, unsigned flags)
+CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags)
 {
     event->waits_at_record = fake.gpu_is_behind ? fake.waits : -1;
-    return status();
+    return status_of(__func__);
 }
 
-int cuEventQuery(const struct event *event)
+static CUresult readiness(CUevent event)
 {
-    return event->waits_at_record == fake.waits ? 600 : 0;
+    return event->waits_at_record == fake.waits ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
-int cuEventSynchronize(struct event *event)
+CUresult cuEventQuery(CUevent event)
+{
+    return readiness(event);
+}
+
+CUresult cuEventSynchronize(CUevent event)
 {
     fake.waits++;
-    return status();
+    fake.capture_mode = thread_capture_mode;
+    return status_of(__func__);
 }
 
-int cuEventElapsedTime(float *ms, const struct event *start, const struct event *end)
+/* Under its first name, the only one in CUDA 12.4. */
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *ms, CUevent start, CUevent end)
 {
     *ms = fake.lap_ms;
-    return cuEventQuery(end);
+    return readiness(end);
 }
 
-// NOLINTEND(misc-unused-parameters,readability-non-const-parameter)
+// NOLINTEND(misc-unused-parameters,readability-non-const-parameter,readability-inconsistent-declaration-parameter-name)

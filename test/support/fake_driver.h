@@ -1,12 +1,16 @@
-/* A driver with no log, which answers as a real one does when healthy, full, poisoned or reset.
- * A test can also make any call run out of memory. */
+/* A driver that answers as a real one does when healthy, full, poisoned or reset. A test can also
+ * make any call run out of memory. It is built twice: fake/ is a driver of CUDA 12.4, with no log,
+ * and modern/ one of CUDA 13.0. */
 #ifndef FAKE_DRIVER_H
 #define FAKE_DRIVER_H
+
+#include <cuda.h>
 
 #include <stdbool.h>
 #include <stddef.h>
 
 struct fake_driver {
+    CUresult init_status; /* what cuInit gives; other calls then find the driver not initialised */
     bool poisoned;
     bool gpu_is_behind; /* events recorded now stay pending until something waits */
     size_t free_bytes;
@@ -15,8 +19,13 @@ struct fake_driver {
     int live_events;
     int waits;
     float lap_ms;
+    int log_reads;
+    CUstreamCaptureMode capture_mode;
 };
 
 extern struct fake_driver fake;
+
+/* Logs a failure of `function` as the driver does, and returns `status`. `reason` may be NULL. */
+CUresult fake_failure(CUresult status, const char *function, const char *reason);
 
 #endif

@@ -11,5 +11,7 @@ STUB(cuInit) STUB(cuDriverGetVersion) STUB(cuGetErrorName) STUB(cuGetErrorString
 STUB(cuCtxGetCurrent) STUB(cuCtxSetCurrent) STUB(cuCtxCreate_v2) STUB(cuCtxCreate_v4)
 STUB(cuCtxDestroy_v2) STUB(cuCtxPopCurrent_v2) STUB(cuStreamCreate) STUB(cuStreamQuery)
 STUB(cuMemAlloc_v2) STUB(cuMemGetInfo_v2) STUB(cuModuleLoad) STUB(cuModuleLoadData)
-STUB(cuModuleGetFunction) STUB(cuLaunchHostFunc) STUB(cuMemcpyHtoD_v2)
+STUB(cuModuleGetFunction) STUB(cuLaunchHostFunc) STUB(cuMemcpyHtoD_v2) STUB(cuMemAddressReserve)
+STUB(cuLogsRegisterCallback) STUB(cuMemCreate) STUB(cuMemMap) STUB(cuMemUnmap) STUB(cuMemSetAccess)
+STUB(cuMemcpyDtoHAsync_v2)
     /* clang-format on */

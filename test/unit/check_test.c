@@ -238,6 +238,34 @@ TEST(misuse_is_reported_once_at_the_callers_line)
         CUCHECK_ERROR_MISUSE);
 }
 
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start,
+                                 cudaEvent_t end) // NOLINT(readability-non-const-parameter)
+{
+    (void)ms, (void)start, (void)end;
+    return cudaErrorNotReady;
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event)
+{
+    (void)event;
+    return cudaErrorNotReady;
+}
+
+TEST(not_ready_is_an_answer_only_from_a_query_or_to_a_caller_who_gets_it)
+{
+    int fatal = 0;
+    float ms = 0;
+    cucheck_set_fatal_handler((cucheck_fatal_handler){count_fatal, &fatal});
+    CUCHECK(cudaEventQuery(NULL));
+    assert_int_equal(CUCHECK_TRY(cudaEventElapsedTime(&ms, NULL, NULL)), cudaErrorNotReady);
+    assert_int_equal(captured.count, 0);
+    CUCHECK(cudaEventElapsedTime(&ms, NULL, NULL));
+    CUCHECK_CLEANUP((cudaEventElapsedTime(&ms, NULL, NULL)));
+    cucheck_set_fatal_handler((cucheck_fatal_handler){0});
+    assert_int_equal(captured.count, 2);
+    assert_int_equal(fatal, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +280,7 @@ int main(void)
         CAPTURING(a_scoped_sink_ends_with_its_scope),
         CAPTURING(a_fatal_handler_may_longjmp_again_and_again),
         CAPTURING(misuse_is_reported_once_at_the_callers_line),
+        CAPTURING(not_ready_is_an_answer_only_from_a_query_or_to_a_caller_who_gets_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -61,6 +61,22 @@ TEST(throw_reports_then_throws)
     fail_msg("%s", "nothing was thrown");
 }
 
+static cudaError_t cudaEventElapsedTime()
+{
+    return cudaErrorNotReady;
+}
+
+TEST(a_time_that_is_not_ready_throws)
+{
+    int thrown = 0;
+    try {
+        CUCHECK_THROW(cudaEventElapsedTime());
+    } catch (const cucheck::error &error) {
+        thrown = error.code();
+    }
+    assert_int_equal(thrown, cudaErrorNotReady);
+}
+
 TEST(a_sink_may_throw)
 {
     const cucheck_sink sink = {[](const cucheck_report *, void *) -> int { throw 7; }, nullptr};
@@ -122,6 +138,7 @@ int main()
         CAPTURING(a_call_runs_once_under_ndebug),
         CAPTURING(the_type_picks_the_table),
         CAPTURING(throw_reports_then_throws),
+        CAPTURING(a_time_that_is_not_ready_throws),
         CAPTURING(a_sink_may_throw),
         CAPTURING(frames_are_demangled),
         CAPTURING(drop_in_check_uses_a_programs_own_names),

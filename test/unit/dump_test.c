@@ -61,7 +61,7 @@ TEST(only_an_assert_names_its_thread)
 TEST(a_finished_warp_has_a_line_but_no_block)
 {
     assert_lacks(report_of("finished_warp"), "blockIdx");
-    assert_contains(captured.causes, "had already finished");
+    assert_contains(captured.hints, "had already finished");
     assert_int_equal(captured.line, 41);
 }
 

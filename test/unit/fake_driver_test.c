@@ -14,7 +14,7 @@ TEST(one_status_gets_the_cause_that_a_probe_finds)
 {
     CUCHECK_TRY_AS(CUCHECK_LIB_CUFFT, 5);
     assert_string_equal(captured.causes, "");
-    assert_contains(captured.text, "device:  0, Fake GPU, sm_990, driver for CUDA 12.4");
+    assert_contains(captured.text, "device:  0, Fake GPU, sm_991, driver for CUDA 12.4");
     fake.free_bytes = 2 << 20;
     CUCHECK_TRY_AS(CUCHECK_LIB_CUFFT, 5);
     assert_contains(captured.hints, "may be out of memory: it has 2 MiB free of 80.0 GiB");
@@ -143,6 +143,15 @@ TEST(a_gpu_newer_than_the_table_is_still_chosen)
     assert_contains(child.errors, "SM 99.0 is undefined");
 }
 
+TEST(a_wait_relaxes_the_capture_mode)
+{
+    double ms = 0;
+    CUCHECK_SCOPED_TIMER(timer, NULL);
+    lap(timer);
+    cucheck_timer_read(timer, &ms);
+    assert_int_equal(fake.capture_mode, CU_STREAM_CAPTURE_MODE_RELAXED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +163,7 @@ int main(void)
         cmocka_unit_test_setup(each_driver_call_of_a_timer_may_fail, reset),
         cmocka_unit_test_setup(events_of_a_dead_context_are_not_touched, reset),
         cmocka_unit_test_setup(a_gpu_newer_than_the_table_is_still_chosen, reset),
+        cmocka_unit_test_setup(a_wait_relaxes_the_capture_mode, reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,45 +1,59 @@
-/* The failure rules, given logs as a real driver wrote them. */
+/* The rules, given logs as a real driver wrote them. Each cause has its look-alike. */
 #include "support/harness.h"
 
-#include "diagnose/facts.h"
+#include "diagnose/missing_dump.h"
+#include "diagnose/rules.h"
 
 /* 11:44:47.800 on some day, in a zone that the log does not share. */
 static const long long now_ms = 20000LL * 86400000 + ((6 * 60 + 14) * 60 + 47) * 1000LL + 800;
 
 #define LINE(time, thread, text) "[11:44:" time "][" thread "][CUDA][E] " text "\n"
 #define MINE(text) LINE("47.799", "7", text)
+#define FAILED(code, function) MINE("Returning " #code " (CUDA_ERROR) from " #function)
 #define COPY_FAILURE(time, thread)                                                 \
     LINE(time, thread, "Copy is larger than memobj size, for destination operand") \
     LINE(time, thread, "Returning 1 (CUDA_ERROR_INVALID_VALUE) from cuMemcpyHtoD_v2")
-#define MEMORY_FAILURE MINE("Returning 2 (CUDA_ERROR_OUT_OF_MEMORY) from cuMemAlloc_v2")
+#define MEMORY_FAILURE FAILED(2, cuMemAlloc_v2)
+#define WIDE_LAUNCH MINE("Block too wide") FAILED(1, cuLaunchKernel)
+#define STICKY MINE("Sticky error detected")
 
-static struct facts facts;
-static cucheck_report report;
+static struct facts given;
+static struct roomy_report roomy;
 static char text[16384];
 
 static int reset(void **state)
 {
     (void)state;
-    facts = (struct facts){.architectures = "",
+    given = (struct facts){.architectures = "",
+                           .runtime_version = 13010,
+                           .driver_version = 13000,
                            .device_count = 1,
+                           .device_sm = 90,
                            .has_memory = true,
                            .free_bytes = (size_t)3 << 30U,
                            .total_bytes = (size_t)8 << 30U};
     return 0;
 }
 
-static const char *explain(cucheck_library library, int code, const char *call, const char *log)
+static const char *explain(cucheck_library library, int code, const char *call, const char *lines)
 {
-    FORMAT(text, "%s", log);
-    driver_log_parse(&facts.log, text, 7, now_ms);
-    report_begin(&report, library, code, &(cucheck_site){.call = call, .build_ = 13010});
-    report.numbers[CUCHECK_NUMBER_DEVICE_SM] = 90;
-    report.numbers[CUCHECK_NUMBER_DRIVER_VERSION] = 13000;
-    explain_failure(&facts, &report);
-    cucheck_format_report(&report, CUCHECK_FORMAT_TEXT, text, sizeof text);
+    struct driver_log log;
+    struct facts facts = given;
+    FORMAT(text, "%s", lines);
+    driver_log_parse(&log, text, 7, now_ms);
+    facts.library = library;
+    facts.code = code;
+    facts.is_vague = is_vague(library, code);
+    facts.log = &log;
+    read_check_text(call, &facts.text);
+    attribute_log(&facts);
+    report_begin(&roomy.report, &roomy.room, library, code, &(cucheck_site){.call = call});
+    apply_rules(&facts, &roomy.report);
+    cucheck_format_report(&roomy.report, CUCHECK_FORMAT_TEXT, text, sizeof text);
     return text;
 }
 #define RUNTIME(code, call, log) explain(CUCHECK_LIB_CUDA, code, call, log)
+#define DRIVER(code, call, log) explain(CUCHECK_LIB_DRIVER, code, call, log)
 
 TEST(the_calls_own_entry_is_the_cause)
 {
@@ -48,8 +62,10 @@ TEST(the_calls_own_entry_is_the_cause)
     assert_contains(RUNTIME(1, "err = ::cudaMemcpy (a)",
                             COPY_FAILURE("47.799", "7") COPY_FAILURE("47.799", "8")),
                     cause);
-    assert_contains(
-        explain(CUCHECK_LIB_DRIVER, 1, "cuMemcpyHtoD_v2(a)", COPY_FAILURE("47.799", "7")), cause);
+    assert_contains(DRIVER(1, "cuMemcpyHtoD_v2(a)", COPY_FAILURE("47.799", "7")), cause);
+    given.after_launch = true;
+    assert_contains(RUNTIME(1, "k<<<1, 2048>>>(a)", WIDE_LAUNCH),
+                    "cause:   CUDA's own reason: Block");
 }
 
 TEST(other_entries_are_not)
@@ -60,93 +76,241 @@ TEST(other_entries_are_not)
     assert_lacks(RUNTIME(1, "cudaMemcpy(a)", COPY_FAILURE("47.799", "7") MEMORY_FAILURE), "larger");
     assert_lacks(RUNTIME(1, "cudaMemcpyToSymbol(a)", COPY_FAILURE("47.799", "7")), "cause:");
     assert_lacks(RUNTIME(1, "wrapper(cudaMemcpy(a))", COPY_FAILURE("47.799", "7")), "cause:");
-    assert_lacks(RUNTIME(1, "cudaFree(p)",
-                         MINE("devPtr cannot be NULL") MINE("Returning 1 (X) from cuMemFree_v2")),
+    assert_lacks(RUNTIME(1, "cudaMemcpy(a) ? other() : status", COPY_FAILURE("47.799", "7")),
+                 "cause:");
+    assert_lacks(RUNTIME(1, "cudaFree(p)", MINE("devPtr cannot be NULL") FAILED(1, cuMemFree_v2)),
                  "NULL");
     assert_lacks(RUNTIME(1, "cudaFree(p)",
-                         LINE("47.700", "7", "Some stray reason")
-                             MINE("Returning 1 (X) from cuMemFree_v2")),
-                 "stray");
+                         MINE("Value of deviceFlags is not valid") FAILED(1, cuMemFree_v2)),
+                 "Flags");
+    assert_lacks(
+        RUNTIME(1, "cudaFree(p)", LINE("47.790", "7", "Some stray reason") FAILED(1, cuMemFree_v2)),
+        "stray");
+    given.after_launch = true;
+    assert_lacks(RUNTIME(1, "launch_and_copy(a)", WIDE_LAUNCH), "cause:");
 }
 
-TEST(a_stored_status_gets_the_entry_as_a_hint)
+TEST(a_function_that_can_fail_in_silence_gets_no_cause_from_the_log)
+{
+#define TOO_MUCH_SHARED MINE("Requested size is larger than limit") FAILED(1, cuKernelSetAttribute)
+    assert_lacks(RUNTIME(1, "cudaFuncSetAttribute(k, a, 1)", TOO_MUCH_SHARED), "cause:");
+    assert_contains(text, "in this call or an earlier one, cuKernelSetAttribute");
+    assert_contains(RUNTIME(1, "cudaMalloc(p, 1)", MINE("devPtr cannot be NULL")), "cause:");
+    given.runtime_version = 12090;
+    assert_lacks(
+        RUNTIME(1, "cudaMallocManaged(p, 1)", MINE("Bad flags") FAILED(1, cuMemAllocManaged)),
+        "cause:");
+}
+
+TEST(a_stored_status_gets_the_entry_as_a_lead)
 {
     assert_lacks(RUNTIME(1, "status", COPY_FAILURE("47.799", "7")), "cause:");
-    assert_contains(text, "may be from this call or from an earlier one: cuMemcpyHtoD");
+    cucheck_format_report(&roomy.report, CUCHECK_FORMAT_LINE, text, sizeof text);
+    assert_contains(text, "; hint: just before, in this call or an earlier one, cuMemcpyHtoD");
+    assert_int_equal(occurrences(text, "hint:"), 1);
 }
 
-TEST(what_a_library_handled_is_not_the_cause)
+TEST(the_last_error_may_not_be_the_last_logged_one)
 {
-    static const char probe[] =
-        MINE("Returning 500 (CUDA_ERROR_NOT_FOUND) from cuModuleGetFunction");
-    assert_lacks(explain(CUCHECK_LIB_CUFFT, 5, "cufftPlan1d(p)", probe), "cause:");
-    assert_lacks(explain(CUCHECK_LIB_CUBLAS, 7, "cublasSgemm(h)", MEMORY_FAILURE), "memory");
-    assert_lacks(explain(CUCHECK_LIB_CUBLAS, 1, "cublasSgemm(h)", MEMORY_FAILURE), "cause:");
+    assert_lacks(RUNTIME(1, "cudaGetLastError()", WIDE_LAUNCH), "cause:");
     assert_contains(
-        explain(CUCHECK_LIB_CUFFT, 5, "cufftPlan1d(p)", MEMORY_FAILURE),
-        "cause:   the GPU has too little memory: 3.0 GiB free of 8.0 GiB; inside the call");
-    facts.last_error = 2; /* the program's own cudaMalloc */
+        text, "unless it was handled, this left the error, 1 ms earlier: a launch failed: Block");
+    given.before_launch = true;
+    assert_contains(RUNTIME(1, "k<<<1, 1>>>()", WIDE_LAUNCH),
+                    "cause:   an earlier call on this thread");
+    assert_int_equal(occurrences(text, "cause:"), 1);
+}
+
+TEST(what_failed_inside_a_library_is_a_lead)
+{
+    assert_lacks(explain(CUCHECK_LIB_CUBLAS, 7, "cublasSgemm(h)", MEMORY_FAILURE), "memory");
     assert_lacks(explain(CUCHECK_LIB_CUFFT, 5, "cufftPlan1d(p)", MEMORY_FAILURE), "cause:");
+    assert_contains(text, "cuMemAlloc (as in cudaMalloc) returned CUDA_ERROR_OUT_OF_MEMORY");
+    assert_contains(text, "3.0 GiB free of 8.0 GiB");
+    assert_lacks(explain(CUCHECK_LIB_NCCL, 2, "ncclSend(p)", MEMORY_FAILURE), "cuMemAlloc");
+    assert_contains(explain(CUCHECK_LIB_NCCL, 1, "ncclSend(p)", MEMORY_FAILURE), "cuMemAlloc");
 }
 
-TEST(a_fault_is_this_launchs_only_if_the_context_was_healthy)
+static const char innocent[] = "only where the fault surfaced";
+
+TEST(a_line_is_cleared_of_a_fault_only_if_it_can_have_run_nothing)
 {
-#define LAUNCH_FAULT MINE("Returning 700 (CUDA_ERROR_ILLEGAL_ADDRESS) from cuLaunchKernel")
-    facts.flags = CUCHECK_FLAG_AFTER_LAUNCH_;
-    facts.context_status = 700;
-    assert_contains(RUNTIME(700, "k<<<1, 1>>>()", LAUNCH_FAULT), "only where the fault surfaced");
-    facts.launches_block = true;
-    assert_contains(RUNTIME(700, "k<<<1, 1>>>()", LAUNCH_FAULT), "faulted during it");
-    assert_contains(RUNTIME(700, "k<<<1, 1>>>()", MINE("Sticky error detected") LAUNCH_FAULT),
-                    "only where the fault surfaced");
-    assert_contains(RUNTIME(700, "k<<<1, 1>>>()", ""), "only where the fault surfaced");
+    given.context_status = 700;
+    assert_contains(RUNTIME(700, "cudaDeviceSynchronize()", FAILED(700, cuCtxSynchronize_v2)),
+                    innocent);
+    assert_contains(RUNTIME(700, "cudaMemcpy(a, sizeof(b))", STICKY FAILED(700, cuMemcpy)),
+                    innocent);
+    assert_lacks(RUNTIME(700, "cudaMemcpy(a)", FAILED(700, cuMemcpy)), innocent);
+    assert_lacks(RUNTIME(700, "step()", FAILED(700, cuCtxSynchronize_v2)), innocent);
+    assert_contains(text, "from this call or an earlier one");
+    assert_lacks(RUNTIME(700, "step()", STICKY FAILED(700, cuCtxSynchronize_v2)), innocent);
+    assert_lacks(RUNTIME(700, "cudaStreamSynchronize(run())", FAILED(700, cuStreamSynchronize)),
+                 innocent);
+    assert_lacks(explain(CUCHECK_LIB_CUBLAS, 13, "cublasSdot(h)", ""), innocent);
+    assert_lacks(explain(CUCHECK_LIB_CUFFT, 5, "makePlanAndRun(h)", ""), innocent);
+    given.before_launch = true;
+    assert_contains(RUNTIME(700, "k<<<1, 1>>>()", ""), innocent);
 }
 
-TEST(a_library_call_that_computes_is_not_cleared_of_a_fault)
+TEST(a_synchronous_launch_is_not_cleared_of_its_fault)
 {
-    facts.context_status = 700;
-    assert_contains(explain(CUCHECK_LIB_CUBLAS, 13, "cublasSdot(h)", ""),
-                    "from this call or an earlier one");
-    assert_lacks(text, "only where");
-    assert_contains(explain(CUCHECK_LIB_CUBLAS, 1, "cublasCreate(&h)", ""),
-                    "only where the fault surfaced");
+    static const char guilty[] = "came to light during this launch";
+    given.context_status = 700;
+    given.launches_block = true;
+    assert_contains(RUNTIME(700, "cudaGraphLaunch(g, s)", FAILED(700, cuGraphLaunch)), guilty);
+    assert_contains(RUNTIME(700, "cudaGraphLaunch(g, s)", STICKY FAILED(700, cuGraphLaunch)),
+                    innocent);
+    given.after_launch = true;
+    assert_contains(RUNTIME(700, "k<<<1, 1>>>()", FAILED(700, cuLaunchKernel)), guilty);
+    assert_lacks(RUNTIME(700, "k<<<1, 1>>>()", ""), innocent); /* a driver with no log */
+    assert_lacks(text, guilty);
+    given.launches_block = false;
+    assert_lacks(RUNTIME(700, "k<<<1, 1>>>()", FAILED(700, cuLaunchKernel)), guilty);
 }
 
-TEST(only_pinning_calls_run_out_of_host_memory)
+TEST(a_fault_may_be_a_copys)
 {
-    assert_contains(RUNTIME(2, "cudaMallocHost(&p, n)", ""), "the host, not the GPU");
-    assert_contains(RUNTIME(2, "copyToHost(p)", MEMORY_FAILURE), "the GPU has too little memory");
+    for (int fault = 700; fault <= 719; fault += 19) {
+        given.context_status = fault;
+        assert_lacks(RUNTIME(fault, "status", ""), "a kernel read");
+        assert_lacks(text, "a kernel faulted");
+    }
+    assert_contains(text, "a kernel or a copy faulted");
+    given.context_status = 0;
+    assert_lacks(RUNTIME(700, "status", ""), "cause:");
+}
+
+TEST(memory_of_the_gpu)
+{
+    assert_contains(RUNTIME(2, "cudaMalloc(&p, n)", MEMORY_FAILURE),
+                    "cause:   the call was refused device memory, with 3.0 GiB free of 8.0 GiB");
+    assert_lacks(RUNTIME(2, "allocate(&p, n)", MEMORY_FAILURE), "cause:");
+    assert_contains(text, "3.0 GiB free of 8.0 GiB");
+    given.free_bytes = 2 << 20;
+    assert_contains(RUNTIME(2, "cudaMalloc(&p, n)", ""),
+                    "cause:   the GPU's memory is nearly full");
+    assert_lacks(RUNTIME(2, "status", MEMORY_FAILURE), "cause:");
+    assert_lacks(RUNTIME(2, "cudaMallocHost(&p, n)", ""), "GiB");
+}
+
+TEST(memory_of_other_kinds)
+{
+    assert_contains(RUNTIME(2, "cudaMallocHost(&p, n)", FAILED(2, cuMemHostAlloc)),
+                    "cause:   the call was refused page-locked memory of the host, not the GPU");
+    assert_lacks(RUNTIME(2, "status", FAILED(2, cuMemHostAlloc)), "cause:");
+    assert_lacks(RUNTIME(2, "status", LINE("47.650", "7", "Returning 2 (X) from cuMemHostAlloc")),
+                 "cause:");
+    assert_contains(DRIVER(2, "cuMemAddressReserve(&p)", FAILED(2, cuMemAddressReserve)),
+                    "takes no GPU memory");
+    assert_lacks(text, "GiB");
+    assert_contains(RUNTIME(2, "cudaMallocFromPoolAsync(&p)", FAILED(2, cuMemAllocFromPoolAsync)),
+                    "maxSize");
+    assert_int_equal(occurrences(text, "cause:"), 1);
+    assert_contains(text, "cause:   the memory pool could not supply");
+}
+
+TEST(a_limit_on_addresses)
+{
+    given.addresses = (struct address_space){(size_t)15 << 30U, (size_t)14 << 30U};
+    assert_lacks(RUNTIME(2, "cudaMalloc(&p, n)", MEMORY_FAILURE), "cause:");
+    assert_contains(text, "`ulimit -v` may be the reason: it allows this process 15.0 GiB");
+    given.addresses.limit *= 10;
+    assert_lacks(RUNTIME(2, "cudaMalloc(&p, n)", MEMORY_FAILURE), "ulimit");
+}
+
+TEST(advice_fits_the_call)
+{
+    assert_contains(RUNTIME(1, "cudaFree(p)", FAILED(1, cuMemFree_v2)), "only once");
+    static const char *const others[] = {"cudaFree(p)",           "cuMemFree(p)",
+                                         "cudaMemcpy(a)",         "status",
+                                         "cudaLaunchHostFunc(s)", "cudaGraphLaunch(g)"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_lacks(RUNTIME(1, others[i], ""), "grid");
+    assert_contains(RUNTIME(1, "cudaLaunchKernel(k)", ""), "grid");
+    assert_lacks(RUNTIME(400, "cudaStreamDestroy(s)", ""), "iming");
+    assert_contains(RUNTIME(400, "cudaEventElapsedTime(&t)", ""), "cudaEventDisableTiming");
+    assert_contains(RUNTIME(201, "cudaIpcOpenMemHandle(&p)", ""), "in another process");
+    assert_lacks(text, "cudaSetDevice");
+    assert_lacks(RUNTIME(201, "status", ""), "cudaSetDevice");
+    given.context_status = 201;
+    assert_contains(DRIVER(201, "cuMemAlloc(&p)", ""), "cudaSetDevice");
+    assert_lacks(RUNTIME(717, "status", ""), "atomic");
+    assert_lacks(RUNTIME(101, "cudaMemAdvise(p)", ""), "cause:");
 }
 
 TEST(code_for_another_gpu)
 {
-    facts.architectures = "750,860";
+    given.architectures = "750,860";
     assert_contains(RUNTIME(209, "k<<<1, 1>>>()", ""),
                     "which is sm_90; this file was compiled for sm_75, sm_86\n");
-    facts.architectures = "750,900";
+    given.architectures = "750,900";
     assert_contains(RUNTIME(209, "k<<<1, 1>>>()", ""), "which is sm_90\n");
     assert_contains(RUNTIME(222, "k<<<1, 1>>>()", ""),
                     "CUDA 13.0 at the newest, and this file was built with CUDA 13.1");
+    given.device_sm = 70;
+    assert_contains(RUNTIME(209, "k<<<1, 1>>>()", ""), "build with CUDA 12,");
+    assert_lacks(text, "-arch");
+    given.runtime_version = 12040;
+    assert_contains(RUNTIME(209, "k<<<1, 1>>>()", ""), "-arch=sm_70");
+    given.device_sm = 120;
+    assert_contains(RUNTIME(209, "k<<<1, 1>>>()", ""), "build with CUDA 12.8 or later");
 }
 
 TEST(mixed_libraries_are_a_hint)
 {
-    facts.libraries = (struct cuda_libraries){2, {"/a/libcublas.so.12", "/b/libcublasLt.so.12"}};
+    given.libraries = &(struct cuda_libraries){2, {"/a/libcublas.so.12", "/b/libcublasLt.so.12"}};
     assert_lacks(explain(CUCHECK_LIB_CUBLAS, 7, "cublasSgemm(h)", ""), "cause:");
     assert_contains(text, "both /a/libcublas.so.12 and /b/libcublasLt.so.12");
-    facts.libraries = (struct cuda_libraries){
+    given.libraries = &(struct cuda_libraries){
         3, {"/a/libcublas.so.12", "/a/libcublasLt.so.12", "/b/libcudart.so.12"}};
     assert_lacks(explain(CUCHECK_LIB_CUBLAS, 7, "cublasSgemm(h)", ""), "mixed");
+}
+
+static const char *explain_dump(const struct fault *fault, const char *kernel)
+{
+    given.dump = (struct dump_facts){fault, kernel, true, false};
+    return RUNTIME(700, "", "");
+}
+
+TEST(advice_fits_the_kernel)
+{
+    const struct fault illegal = {.exception = 14};
+    assert_contains(explain_dump(&illegal, "mine(int*)"), "-lineinfo");
+    assert_lacks(explain_dump(&illegal, "void dot_kernel<cublasDotParams<float> >()"), "-lineinfo");
+    assert_contains(text, "a kernel of cuBLAS");
+    assert_lacks(explain_dump(&illegal, "void at::native::index_kernel<128>()"), "-lineinfo");
+    assert_lacks(explain_dump(&(struct fault){.exception = 7}, "k"), "atomic");
+
+    struct fault out_of_range = {.exception = 5, .call_depth = 3, .return_pcs = {16, 16, 48}};
+    assert_contains(explain_dump(&out_of_range, "k"), "probably overflowed its stack");
+    assert_lacks(text, "dynamic shared memory");
+    out_of_range.return_pcs[1] = 32;
+    assert_contains(explain_dump(&out_of_range, "k"), "dynamic shared memory");
+}
+
+TEST(a_missing_dump_is_put_down_to_what_is_there)
+{
+#define WHY(...) explain_missing_dump(&(struct dump_obstacles){__VA_ARGS__})
+    assert_contains(WHY(.folder_error = 2), "folder");
+    assert_contains(WHY(.on_wsl = true, .has_cupti = true), "WSL");
+    assert_contains(WHY(.on_jetson = true), "Jetson");
+    assert_contains(WHY(.is_virtual = true), "virtual GPU");
+    assert_contains(WHY(.lacks_debugger = true), "libcudadebugger");
+    assert_contains(WHY(.has_cupti = true), "CUPTI");
+    assert_lacks(WHY(0), "CUPTI");
+    assert_lacks(WHY(0), "folder");
 }
 
 TEST(a_damaged_log_does_no_harm)
 {
     uint64_t seed = 3;
     for (int round = 0; round < 3000; round++) {
-        char log[] = COPY_FAILURE("47.799", "7") MEMORY_FAILURE MINE("Invalid device number 7");
+        char log[] = COPY_FAILURE("47.799", "7") FAILED(2, cuInit) MINE("Invalid device number 7");
+        struct failed_call failure;
         for (int i = 0; i < 4; i++)
             log[next_random(&seed) % (sizeof log - 1)] = (char)next_random(&seed);
         assert_contains(RUNTIME(1, "cudaMemcpy(a)", log), "hint:");
+        driver_log_find_init(log, &failure);
     }
 }
 
@@ -155,13 +319,22 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_calls_own_entry_is_the_cause, reset),
         cmocka_unit_test_setup(other_entries_are_not, reset),
-        cmocka_unit_test_setup(a_stored_status_gets_the_entry_as_a_hint, reset),
-        cmocka_unit_test_setup(what_a_library_handled_is_not_the_cause, reset),
-        cmocka_unit_test_setup(a_fault_is_this_launchs_only_if_the_context_was_healthy, reset),
-        cmocka_unit_test_setup(a_library_call_that_computes_is_not_cleared_of_a_fault, reset),
-        cmocka_unit_test_setup(only_pinning_calls_run_out_of_host_memory, reset),
+        cmocka_unit_test_setup(a_function_that_can_fail_in_silence_gets_no_cause_from_the_log,
+                               reset),
+        cmocka_unit_test_setup(a_stored_status_gets_the_entry_as_a_lead, reset),
+        cmocka_unit_test_setup(the_last_error_may_not_be_the_last_logged_one, reset),
+        cmocka_unit_test_setup(what_failed_inside_a_library_is_a_lead, reset),
+        cmocka_unit_test_setup(a_line_is_cleared_of_a_fault_only_if_it_can_have_run_nothing, reset),
+        cmocka_unit_test_setup(a_synchronous_launch_is_not_cleared_of_its_fault, reset),
+        cmocka_unit_test_setup(a_fault_may_be_a_copys, reset),
+        cmocka_unit_test_setup(memory_of_the_gpu, reset),
+        cmocka_unit_test_setup(memory_of_other_kinds, reset),
+        cmocka_unit_test_setup(a_limit_on_addresses, reset),
+        cmocka_unit_test_setup(advice_fits_the_call, reset),
         cmocka_unit_test_setup(code_for_another_gpu, reset),
         cmocka_unit_test_setup(mixed_libraries_are_a_hint, reset),
+        cmocka_unit_test_setup(advice_fits_the_kernel, reset),
+        cmocka_unit_test_setup(a_missing_dump_is_put_down_to_what_is_there, reset),
         cmocka_unit_test_setup(a_damaged_log_does_no_harm, reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

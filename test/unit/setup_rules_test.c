@@ -1,7 +1,8 @@
 /* Broken machines, given to the rules as facts. */
 #include "support/harness.h"
 
-#include "diagnose/facts.h"
+#include "diagnose/setup_rules.h"
+#include "util/text.h"
 
 #include <errno.h>
 
@@ -100,9 +101,7 @@ TEST(versions_that_differ)
 TEST(fabric_manager)
 {
     machine.nvswitch_count = 4;
-    assert_contains(
-        why(802),
-        "4 NVSwitch devices, and their fabric is not ready => Fabric Manager is probably");
+    assert_contains(why(802), "it has 4 NVSwitch devices => Fabric Manager is probably");
 }
 
 TEST(device_files)
@@ -126,6 +125,51 @@ TEST(the_process_itself)
     assert_string_equal(why(100), "");
 }
 
+TEST(a_container_on_wsl_has_the_right_library_in_another_folder)
+{
+    machine.on_wsl = machine.in_container = true;
+    machine.module_loaded = false;
+    machine.control_error = ENOENT;
+    FORMAT(machine.driver_path, "/usr/lib/x86_64-linux-gnu/libcuda.so.1");
+    assert_string_equal(why(100), "");
+    assert_contains(with_visible("", 100), "hides every GPU");
+    machine.driver_loads = false;
+    assert_contains(why(35), "--gpus all");
+}
+
+TEST(a_jetson_has_none_of_the_usual_modules)
+{
+    machine.on_jetson = true;
+    machine.module_loaded = machine.uvm_loaded = false;
+    machine.uvm_error = ENOENT;
+    assert_string_equal(why(999), "");
+    machine.driver_loads = false;
+    assert_contains(why(35), "JetPack");
+}
+
+TEST(a_container_cannot_see_the_hosts_modules)
+{
+    machine.in_container = true;
+    machine.module_loaded = false;
+    machine.control_error = ENOENT;
+    assert_lacks(why(100), "modprobe");
+    assert_contains(why(100), "--gpus all");
+}
+
+TEST(a_compatibility_library_older_than_the_host)
+{
+    FORMAT(machine.driver_path, "/usr/local/cuda/compat/libcuda.so.570.86.10");
+    assert_contains(why(803), "=> take this older libcuda off the library path");
+    assert_lacks(why(803), "upgrade");
+}
+
+TEST(a_limit_on_addresses)
+{
+    machine.addresses.limit = (size_t)4 << 30U;
+    assert_contains(why(2), "`ulimit -v` allows this process 4.0 GiB");
+    assert_string_equal(why(100), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +182,12 @@ int main(void)
         cmocka_unit_test_setup(fabric_manager, make_healthy),
         cmocka_unit_test_setup(device_files, make_healthy),
         cmocka_unit_test_setup(the_process_itself, make_healthy),
+        cmocka_unit_test_setup(a_container_on_wsl_has_the_right_library_in_another_folder,
+                               make_healthy),
+        cmocka_unit_test_setup(a_jetson_has_none_of_the_usual_modules, make_healthy),
+        cmocka_unit_test_setup(a_container_cannot_see_the_hosts_modules, make_healthy),
+        cmocka_unit_test_setup(a_compatibility_library_older_than_the_host, make_healthy),
+        cmocka_unit_test_setup(a_limit_on_addresses, make_healthy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -193,14 +193,14 @@ TEST(repeats_are_folded)
 
 static void fail_at_many_sites(void)
 {
-    for (int line = 1; line <= 1500; line++)
+    for (int line = 1; line <= 4500; line++)
         fail_at(line, 0);
 }
 
 TEST(sites_past_the_fold_table_are_still_reported)
 {
     assert_int_equal(
-        occurrences(RUN(fail_at_many_sites, "CUCHECK_BACKTRACE=0").errors, ": error: "), 1500);
+        occurrences(RUN(fail_at_many_sites, "CUCHECK_BACKTRACE=0").errors, ": error: "), 4500);
 }
 
 static void use_an_own_log(void)
@@ -267,6 +267,58 @@ TEST(processes_do_not_interleave_in_a_pipe)
         "160 whole");
 }
 
+static void fail_with(const char *message, unsigned flags)
+{
+    const cucheck_site site = CUCHECK_SITE("solve()", "site.c", 5, "step");
+    cucheck_check(&site, CUCHECK_LIB_CUFFT, 1, flags, NULL, "%s", message);
+}
+
+static void fail_with_three_messages(void)
+{
+    static const char *const messages[] = {"first", "second", "third"};
+    for (int i = 0; i < 7; i++)
+        fail_with(messages[i % 3], 0);
+}
+
+static int pass_on(const cucheck_report *report, void *unused)
+{
+    (void)report, (void)unused;
+    return 1;
+}
+
+static void do_so_through_a_sink_then_die(void)
+{
+    cucheck_set_sink((cucheck_sink){pass_on, NULL});
+    fail_with_three_messages();
+    fail_with("first", CUCHECK_FLAG_FATAL);
+}
+
+TEST(only_true_repeats_fold)
+{
+    struct child child = RUN(fail_with_three_messages, NULL);
+    assert_int_equal(occurrences(child.errors, ": error: "), 3);
+    assert_int_equal(occurrences(child.errors, ", 2 times"), 2);
+    assert_int_equal(occurrences(child.errors, "message: third\n"), 2);
+    child = RUN(do_so_through_a_sink_then_die, NULL);
+    assert_int_equal(occurrences(child.errors, ": error: "), 4);
+    assert_int_equal(child.status, 1);
+}
+
+static void chatter_then_repeat(void)
+{
+    char message[16];
+    for (int i = 0; i < 5000; i++)
+        fail_with((snprintf(message, sizeof message, "%d", i), message), 0);
+    for (int i = 0; i < 5; i++)
+        fail_at(6, 0);
+}
+
+TEST(a_site_that_never_repeats_leaves_room_for_the_others)
+{
+    assert_int_equal(
+        occurrences(RUN(chatter_then_repeat, "CUCHECK_BACKTRACE=0").errors, ": error: "), 5001);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -281,6 +333,8 @@ int main(void)
         cmocka_unit_test(sites_past_the_fold_table_are_still_reported),
         cmocka_unit_test(a_programs_own_log),
         cmocka_unit_test(processes_do_not_interleave_in_a_pipe),
+        cmocka_unit_test(only_true_repeats_fold),
+        cmocka_unit_test(a_site_that_never_repeats_leaves_room_for_the_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

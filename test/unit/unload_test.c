@@ -6,7 +6,7 @@
 
 static int name_frames(const cucheck_report *report, void *library)
 {
-    /* Asking for a frame brings libdw's and libunwind's state into being. */
+    /* Asking for a frame brings libdw's state into being. */
     return !(__extension__(__typeof__(&cucheck_report_frame))
                  dlsym(library, "cucheck_report_frame"))(report, 0);
 }

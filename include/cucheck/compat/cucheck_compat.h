@@ -136,37 +136,23 @@ constexpr cucheck_library legacy_library(CucheckStatus, cucheck_library cucheck_
 
 #define CUCHECK_AUTO_ __auto_type
 #define CUCHECK_ARGV_(argv) ((const char *const *)(argv))
-#define CUCHECK_NPP_TYPE_IS_ NppStatus
-#define CUCHECK_NPP_TYPENV_NPPIDEFS_H_IS_ cucheck_absent_type_
-#define CUCHECK_NVJPEG_TYPE_IS_ nvjpegStatus_t
-#define CUCHECK_NVJPEG_TYPENV_JPEG_HEADER_IS_ cucheck_absent_type_
-enum cucheck_signed_decoy_ { CUCHECK_SIGNED_DECOY_ = -1 };
-#define CUCHECK_IS_ONLY_(value, type, decoy) (CUCHECK_IS_(value, type) > CUCHECK_IS_(value, decoy))
-#define CUCHECK_LEGACY_LIBRARY_(value, fallback)                                            \
-    __builtin_choose_expr(                                                                  \
-        CUCHECK_IS_ONLY_(value, CUCHECK_BY_GUARD_(CUCHECK_NPP_TYPE, NV_NPPIDEFS_H),         \
-                         enum cucheck_signed_decoy_),                                       \
-        CUCHECK_LIB_NPP_,                                                                   \
-        __builtin_choose_expr(                                                              \
-            CUCHECK_IS_ONLY_(value, CUCHECK_BY_GUARD_(CUCHECK_NVJPEG_TYPE, NV_JPEG_HEADER), \
-                             enum cucheck_decoy_),                                          \
-            CUCHECK_LIB_NVJPEG_, CUCHECK_LIBRARY_OR_(value, fallback)))
+#define CUCHECK_LEGACY_LIBRARY_(value, fallback) CUCHECK_LIBRARY_OR_(value, fallback)
 
 #endif
 
 /* `text` may use `value`. As in the originals, any status but 0 fails, "not ready" included. */
-#define CUCHECK_LEGACY_IN_(value, style, fallback, text, call, ...)                 \
-    __extension__({                                                                 \
-        CUCHECK_AUTO_ value = (__VA_ARGS__);                                        \
-        if (__builtin_expect(CUCHECK_CAST_(int, value) != 0, 0)) {                  \
-            cucheck_legacy_failed_(                                                 \
-                CUCHECK_CAST_(int, value),                                          \
-                CUCHECK_HOW_(CUCHECK_CAST_(unsigned, style)) |                      \
-                    CUCHECK_HOW_LIBRARY_(CUCHECK_LEGACY_LIBRARY_(value, fallback)), \
-                text, CUCHECK_WHERE_(call));                                        \
-            __asm__ __volatile__("" : : "i"(__LINE__));                             \
-        }                                                                           \
-        (void)0;                                                                    \
+#define CUCHECK_LEGACY_IN_(value, style, fallback, text, call, ...)              \
+    __extension__({                                                              \
+        CUCHECK_AUTO_ value = (__VA_ARGS__);                                     \
+        if (__builtin_expect(CUCHECK_CAST_(int, value) != 0, 0)) {               \
+            CUCHECK_OWN_(legacy_failed_)                                         \
+            (CUCHECK_CAST_(int, value),                                          \
+             CUCHECK_HOW_(CUCHECK_CAST_(unsigned, style)) |                      \
+                 CUCHECK_HOW_LIBRARY_(CUCHECK_LEGACY_LIBRARY_(value, fallback)), \
+             text, CUCHECK_WHERE_(call));                                        \
+            __asm__ __volatile__("" : : "i"(__LINE__));                          \
+        }                                                                        \
+        (void)0;                                                                 \
     })
 #define CUCHECK_LEGACY_CALL_(style, fallback, call, ...)                                      \
     CUCHECK_LEGACY_IN_(CUCHECK_FRESH_NAME_, CUCHECK_STYLE_##style##_, CUCHECK_LIB_##fallback, \

@@ -50,9 +50,9 @@ typedef enum CUTBoolean { CUTFalse = 0, CUTTrue = 1 } CUTBoolean;
 
 #define CUCHECK_THIRD_(first, second, third, ...) third
 #define CUCHECK_INIT_PLAIN_() \
-    cucheck_init_device_(CUCHECK_HERE_("CUT_DEVICE_INIT"), 0, CUCHECK_NULL_, false)
+    CUCHECK_OWN_(init_device_)(CUCHECK_HERE_("CUT_DEVICE_INIT"), 0, CUCHECK_NULL_, false)
 #define CUCHECK_INIT_FROM_(argc, argv) \
-    cucheck_init_device_(CUCHECK_HERE_("CUT_DEVICE_INIT"), argc, CUCHECK_ARGV_(argv), true)
+    CUCHECK_OWN_(init_device_)(CUCHECK_HERE_("CUT_DEVICE_INIT"), argc, CUCHECK_ARGV_(argv), true)
 
 static __inline__ int cucheck_init_device_(const cucheck_site *cucheck_where, int argc,
                                            const char *const *argv, bool cucheck_announce)

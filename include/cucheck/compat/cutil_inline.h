@@ -35,7 +35,7 @@
 #define cutilBankChecker CUT_BANK_CHECKER
 
 #define cutilDeviceInit(argc, argv) \
-    cucheck_init_device_(CUCHECK_HERE_("cutilDeviceInit"), argc, CUCHECK_ARGV_(argv), true)
+    CUCHECK_OWN_(init_device_)(CUCHECK_HERE_("cutilDeviceInit"), argc, CUCHECK_ARGV_(argv), true)
 #define cutilExit(argc, argv) \
     (cucheck_compat_prompt_(argc, CUCHECK_ARGV_(argv)), exit(EXIT_SUCCESS))
 

@@ -1,0 +1,115 @@
+#include "check/failure.h"
+
+#include "os/settings.h"
+#include "sink/delivery.h"
+#include "sink/log.h"
+#include "util/hash.h"
+
+#include <errno.h>
+
+static _Thread_local unsigned depth;
+
+bool is_reporting(void)
+{
+    return depth > 0;
+}
+
+/* A cleanup function, because a sink may throw. */
+static void leave(const unsigned *outer_depth)
+{
+    depth = *outer_depth;
+}
+
+static const cucheck_site *site_of(const struct failure *failure)
+{
+    static const cucheck_site nowhere = {.size = sizeof nowhere};
+    return failure->site ? failure->site : &nowhere;
+}
+
+/* The program may yet handle a traced failure, so it is nobody's last or first one. */
+static bool is_traced(const struct failure *failure)
+{
+    return failure->seen.source == SOURCE_TRACE;
+}
+
+static void add_stack_and_history(cucheck_report *report, const struct failure *failure)
+{
+    const bool is_a_call =
+        failure->seen.source == SOURCE_CHECK || failure->seen.source == SOURCE_OWN_CALL;
+    if (settings()->backtrace && failure->seen.stack)
+        report->trail.unnamed = *failure->seen.stack;
+    else if (settings()->backtrace && is_a_call)
+        stack_capture(&report->trail.unnamed, failure->caller);
+    if (is_a_call)
+        link_to_history(report);
+}
+
+static void begin(struct roomy_report *roomy, const struct failure *failure)
+{
+    cucheck_report *const report = &roomy->report;
+    report_begin(report, &roomy->room, failure->library, failure->code, site_of(failure));
+    if (failure->message)
+        report_set_text(report, CUCHECK_TEXT_MESSAGE, failure->message);
+    if (failure->legacy_line)
+        report->legacy_line = report_keep(report, failure->legacy_line);
+    report->may_fold = !(failure->flags & CUCHECK_FLAG_FATAL) &&
+                       (*report->texts[CUCHECK_TEXT_FILE] || is_traced(failure));
+}
+
+static void build_and_deliver(struct roomy_report *roomy, const struct failure *failure)
+{
+    __attribute__((cleanup(leave))) const unsigned outer_depth = depth++;
+    __attribute__((cleanup(delivery_end))) struct delivery delivery;
+    delivery_begin(&delivery, failure->sink, outer_depth > 0);
+    begin(roomy, failure);
+
+    cucheck_report *const report = &roomy->report;
+    struct inquiry inquiry;
+    const uint64_t facts =
+        inquiry_begin(&inquiry, &failure->seen, site_of(failure), failure->flags, report);
+    report->fingerprint = hash_string(facts, report->texts[CUCHECK_TEXT_MESSAGE]);
+    cucheck_log *const log = log_of_sink(delivery.sink);
+    const bool folded = log && log_fold(log, report);
+    /* An exception carries the diagnosis, however often it has been logged. */
+    if (folded && !(failure->flags & CUCHECK_FLAG_THROW_))
+        return;
+
+    delivery_announce(&delivery);
+    inquiry_finish(&inquiry, report);
+    add_stack_and_history(report, failure);
+    if (!log)
+        delivery_write(&delivery, report);
+    else if (!folded)
+        log_write(log, report);
+}
+
+static void see_through(struct roomy_report *roomy, const struct failure *failure, bool lasts)
+{
+    build_and_deliver(roomy, failure);
+    if (!is_traced(failure))
+        set_last_report(lasts ? &roomy->report : NULL);
+    if (failure->flags & CUCHECK_FLAG_FATAL)
+        run_fatal_handler(&roomy->report, failure->exit_status);
+}
+
+/* Apart, so that only this path pays for a report on the stack. */
+__attribute__((noinline)) static void see_through_on_stack(const struct failure *failure)
+{
+    struct roomy_report roomy;
+    see_through(&roomy, failure, false);
+}
+
+static void restore_errno(const int *saved)
+{
+    errno = *saved;
+}
+
+void report_failure(const struct failure *failure)
+{
+    __attribute__((cleanup(restore_errno), unused)) const int saved_errno = errno;
+    struct roomy_report *const roomy = is_traced(failure) ? NULL : thread_report(is_reporting());
+    if (roomy)
+        see_through(roomy, failure, true);
+    else
+        see_through_on_stack(failure);
+}

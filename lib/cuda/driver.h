@@ -1,0 +1,87 @@
+/* The CUDA driver, found at run time, and typed by NVIDIA's headers. Each entry point is taken at a
+ * fixed version, so that one binary serves CUDA 12 and 13. */
+#ifndef CUDA_DRIVER_H
+#define CUDA_DRIVER_H
+
+#include "cuda/types.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* X(member, function, the suffix of its symbol, the version of its type) */
+/* clang-format off */
+#define DRIVER_FUNCTIONS(X) \
+    X(init, cuInit, , 2000) \
+    X(version, cuDriverGetVersion, , 2020) \
+    X(error_string, cuGetErrorString, , 6000) \
+    X(device_count, cuDeviceGetCount, , 2000) \
+    X(device_name, cuDeviceGetName, , 2000) \
+    X(device_attribute, cuDeviceGetAttribute, , 2000) \
+    X(device_bus_id, cuDeviceGetPCIBusId, , 4010) \
+    X(device_memory, cuDeviceTotalMem, _v2, 3020) \
+    X(primary_retain, cuDevicePrimaryCtxRetain, , 7000) \
+    X(primary_release, cuDevicePrimaryCtxRelease, _v2, 11000) \
+    X(primary_state, cuDevicePrimaryCtxGetState, , 7000) \
+    X(context_current, cuCtxGetCurrent, , 4000) \
+    X(context_set, cuCtxSetCurrent, , 4000) \
+    X(context_push, cuCtxPushCurrent, _v2, 4000) \
+    X(context_pop, cuCtxPopCurrent, _v2, 4000) \
+    X(context_device, cuCtxGetDevice, , 2000) \
+    X(context_id, cuCtxGetId, , 12000) \
+    X(memory_info, cuMemGetInfo, _v2, 3020) \
+    X(memory_allocate, cuMemAlloc, _v2, 3020) \
+    X(memory_free, cuMemFree, _v2, 3020) \
+    X(memory_set, cuMemsetD8Async, , 3020) \
+    X(host_allocate, cuMemHostAlloc, , 2020) \
+    X(host_address, cuMemHostGetDevicePointer, _v2, 3020) \
+    X(host_free, cuMemFreeHost, , 2000) \
+    X(stream_query, cuStreamQuery, , 2000) \
+    X(stream_context, cuStreamGetCtx, , 9020) \
+    X(stream_capturing, cuStreamIsCapturing, , 10000) \
+    X(stream_wait_event, cuStreamWaitEvent, , 3020) \
+    X(stream_wait_value, cuStreamWaitValue32, _v2, 11070) \
+    X(swap_capture_mode, cuThreadExchangeStreamCaptureMode, , 10010) \
+    X(event_create, cuEventCreate, , 2000) \
+    X(event_destroy, cuEventDestroy, _v2, 4000) \
+    X(event_record, cuEventRecordWithFlags, , 11010) \
+    X(event_query, cuEventQuery, , 2000) \
+    X(event_wait, cuEventSynchronize, , 2000) \
+    X(event_elapsed, cuEventElapsedTime, _v2, 12080) \
+    X(older_event_elapsed, cuEventElapsedTime, , 2000) \
+    X(log_position, cuLogsCurrent, , 12090) \
+    X(log_read, cuLogsDumpToMemory, , 12090) \
+    X(log_listen, cuLogsRegisterCallback, , 12090)
+/* clang-format on */
+
+/* No member is NULL: one that this driver lacks returns CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER. */
+struct driver {
+#define DECLARE(member, function, suffix, version) PFN_##function##_v##version member;
+    DRIVER_FUNCTIONS(DECLARE)
+#undef DECLARE
+    bool has_log;
+};
+
+/* The driver if something has loaded it already, else NULL. */
+const struct driver *driver_if_loaded(void);
+
+/* Loads it without initialising it. On failure returns NULL, and fills `error` if that is given. */
+const struct driver *driver_load(char *error, size_t error_size);
+
+bool driver_has_started(void);
+
+/* 90 for sm_90, or -1. */
+int driver_device_sm(const struct driver *driver, int device);
+
+/* Queries, waits and allocations would otherwise break a capture that any thread has begun in
+ * global mode. */
+#define SCOPED_RELAXED_CAPTURE(driver)                                                      \
+    __attribute__((cleanup(restore_capture_mode), unused)) struct capture_mode outer_mode = \
+        relax_capture_mode(driver)
+struct capture_mode {
+    const struct driver *driver;
+    CUstreamCaptureMode mode;
+};
+struct capture_mode relax_capture_mode(const struct driver *driver);
+void restore_capture_mode(struct capture_mode *outer);
+
+#endif

@@ -1,0 +1,17 @@
+/* Getting the log out of the driver. */
+#ifndef DIAGNOSE_LOG_SOURCE_H
+#define DIAGNOSE_LOG_SOURCE_H
+
+#include "cuda/driver.h"
+#include "diagnose/driver_log.h"
+
+/* This thread's failures since it last read or skipped the log. */
+void read_own_log(const struct driver *driver, long long now_ms, struct driver_log *log);
+
+/* For the entries that a diagnosis leaves. */
+void skip_own_log(const struct driver *driver);
+
+/* The latest failure of cuInit on any thread. It stands for the life of the process. */
+bool find_init_failure(const struct driver *driver, struct failed_call *failure);
+
+#endif

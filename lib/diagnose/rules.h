@@ -1,0 +1,53 @@
+/* The rules. Each is pure, and returns true if it has settled the matter, advice included.
+ *
+ * A cause may rest on `facts->call`, a probe or a dump. Whatever rests on `facts->suspect`,
+ * `facts->text` or a name is a lead or a hint. */
+#ifndef DIAGNOSE_RULES_H
+#define DIAGNOSE_RULES_H
+
+#include "cuda/types.h"
+#include "diagnose/facts.h"
+#include "report/record.h"
+#include "status/table.h"
+
+typedef bool rule(const struct facts *facts, cucheck_report *report);
+
+void apply_rules(const struct facts *facts, cucheck_report *report);
+
+/* dump_rules.c */
+rule rule_kernel_fault;
+
+/* context_rules.c */
+rule rule_start_failure, rule_host_callback, rule_poisoned_context, rule_wrong_context;
+
+/* memory_rules.c */
+rule rule_out_of_memory;
+
+/* call_rules.c */
+rule rule_left_by_earlier_call, rule_logged_reason, rule_broken_capture, rule_made_by_library,
+    rule_bad_device_number, rule_mixed_libraries;
+
+/* code_rules.c */
+rule rule_no_code_for_device, rule_ptx_too_new;
+
+/* advice.c */
+rule rule_advice_for_function, rule_advice_for_status;
+
+static inline bool is_status(const struct facts *facts, int code)
+{
+    return is_cuda_status(facts->library) && facts->code == code;
+}
+
+/* Is the status the runtime's last error, which some earlier call left? */
+bool is_left_over(const struct facts *facts);
+
+/* The best guess at the function that failed, without "cuda" or "cu"; or "". For hints. */
+const char *likely_function(const struct facts *facts);
+
+/* "cuMemcpyHtoD (as in cudaMemcpy) returned CUDA_ERROR_INVALID_VALUE: ..." */
+struct retelling {
+    char text[640];
+};
+struct retelling retell(const struct failed_call *call);
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef OS_CLOCK_H
+#define OS_CLOCK_H
+
+long long wall_clock_us(void);
+double monotonic_ms(void);
+
+/* Not a cancellation point. */
+void sleep_ms(double ms);
+
+#endif

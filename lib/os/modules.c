@@ -1,0 +1,81 @@
+#include "os/modules.h"
+
+#include "os/turn.h"
+#include "util/text.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+
+int visit_modules(int (*visit)(struct dl_phdr_info *module, size_t size, void *data), void *data)
+{
+    hold_off_fork();
+    const int result = dl_iterate_phdr(visit, data);
+    allow_fork();
+    return result;
+}
+
+static char program[PATH_MAX];
+
+static void find_program(void)
+{
+    /* With no interpreter of its own, the executable is the loader, run as `ld.so PROGRAM`. */
+    if (!realpath(getauxval(AT_BASE) ? "/proc/self/exe" : program_invocation_name, program))
+        FORMAT(program, "%s", program_invocation_name);
+}
+
+struct search {
+    uintptr_t address;
+    const char *prefix;
+    struct placement found;
+};
+
+static int match_address(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    struct search *const search = data;
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *const segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            search->address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+            search->found = (struct placement){module->dlpi_name, module->dlpi_addr};
+            return 1;
+        }
+    }
+    return 0;
+}
+
+struct placement place_address(const void *address)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct search search = {.address = (uintptr_t)address, .found.path = ""};
+    if (visit_modules(match_address, &search) && !*search.found.path) {
+        pthread_once(&once, find_program);
+        search.found.path = program;
+    }
+    return search.found;
+}
+
+static int match_prefix(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    struct search *const search = data;
+    search->found.path = module->dlpi_name;
+    return starts_with(file_name_of(module->dlpi_name), search->prefix);
+}
+
+const char *find_module(const char *prefix)
+{
+    struct search search = {.prefix = prefix};
+    return visit_modules(match_prefix, &search) ? search.found.path : NULL;
+}
+
+void pin_own_module(void)
+{
+    struct search search = {.address = (uintptr_t)pin_own_module};
+    if (visit_modules(match_address, &search) && *search.found.path)
+        dlopen(search.found.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}

@@ -1,0 +1,26 @@
+/* The program and the libraries that are loaded. Nothing here touches dlerror. */
+#ifndef OS_MODULES_H
+#define OS_MODULES_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* dl_iterate_phdr, made safe against a fork on another thread. */
+int visit_modules(int (*visit)(struct dl_phdr_info *module, size_t size, void *data), void *data);
+
+struct placement {
+    const char *path; /* as the loader has it, and the real one for the program; "" if none */
+    uintptr_t bias;
+};
+
+/* The module that holds `address`. The path lasts while it is loaded. */
+struct placement place_address(const void *address);
+
+/* The path of a loaded module whose file's name starts with `prefix`, or NULL. */
+const char *find_module(const char *prefix);
+
+/* Keeps the module that holds this library loaded after dlclose. For a constructor. */
+void pin_own_module(void);
+
+#endif

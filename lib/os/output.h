@@ -1,0 +1,19 @@
+/* Writing whole records. */
+#ifndef OS_OUTPUT_H
+#define OS_OUTPUT_H
+
+#include "util/text.h"
+
+/* Each returns 0 or an errno value, raises no signal, and keeps other libcucheck writers out.
+ * The first blocks as a write would; the second gives EAGAIN for a FIFO that stays full. */
+int write_record(int descriptor, const char *bytes, size_t count);
+int append_record(const char *path, const char *bytes, size_t count);
+
+void syslog_record(const char *line);
+
+bool wants_colour(int descriptor);
+
+/* One line on stderr, about the library's own set-up. */
+PRINTF_LIKE(1) void print_warning(const char *format, ...);
+
+#endif

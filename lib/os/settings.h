@@ -1,0 +1,28 @@
+/* The environment. All of it is ignored in setuid programs. */
+#ifndef OS_SETTINGS_H
+#define OS_SETTINGS_H
+
+#include <cucheck/report.h>
+
+#include <stdbool.h>
+
+struct settings {
+    cucheck_format format;
+    bool abort;
+    bool backtrace;
+    bool fold;
+};
+
+/* Read at the first call. */
+const struct settings *settings(void);
+
+/* Reads an on/off variable. A wrong value gets a warning, and `fallback`. */
+bool read_switch(const char *name, bool fallback);
+
+void warn_about_setting(const char *name, const char *value, const char *problem);
+
+/* NULL if unset. */
+const char *environment(const char *name);
+bool set_environment(const char *name, const char *value);
+
+#endif

@@ -1,0 +1,20 @@
+/* Threads of the library's own, and the caller's. */
+#ifndef OS_THREAD_H
+#define OS_THREAD_H
+
+#include <pthread.h>
+
+/* pthread_create for a thread that never receives the program's signals. */
+int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *data);
+
+/* Runs `job` on another thread, and waits. Any dlopen or dlsym wipes its thread's dlerror, which
+ * the program may be about to read. Runs it here where no other thread could. */
+void run_aside(void (*job)(void *data), void *data);
+
+/* Puts off pthread_cancel until the end of the scope. */
+#define SCOPED_NO_CANCEL \
+    __attribute__((cleanup(restore_cancel), unused)) const int outer_cancel = put_off_cancel()
+int put_off_cancel(void);
+void restore_cancel(const int *outer);
+
+#endif

@@ -1,9 +1,0 @@
-#ifndef PLATFORM_DEMANGLE_H
-#define PLATFORM_DEMANGLE_H
-
-#include <stddef.h>
-
-/* Stores `symbol` as its author wrote it, without compiler suffixes such as ".cold". */
-const char *demangle(const char *symbol, char *buffer, size_t size);
-
-#endif

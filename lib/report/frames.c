@@ -1,0 +1,102 @@
+/* A report's stacks. */
+#include "report/record.h"
+
+#include "symbols/names.h"
+
+#include <errno.h>
+
+struct filling {
+    cucheck_report *report;
+    struct trail *trail;
+    size_t most_frames;
+    size_t spare_space; /* for the stacks that follow */
+};
+
+/* Neighbours often share a file and a module. */
+static const char *keep_once(cucheck_report *report, const char *string, const char *neighbours)
+{
+    return strcmp(string, neighbours) == 0 ? neighbours : report_keep(report, string);
+}
+
+static bool add_frame(const struct filling *filling, const cucheck_frame *frame)
+{
+    struct report_room *const room = filling->report->room;
+    struct trail *const trail = filling->trail;
+    trail->is_cut = trail->count == filling->most_frames ||
+                    REPORT_SPACE - room->used < MAX_STRING + filling->spare_space;
+    if (trail->is_cut)
+        return false;
+    if (trail->count == 0)
+        trail->frames = &room->frames[room->frame_count];
+    const cucheck_frame *const last = trail->count ? &trail->frames[trail->count - 1] : NULL;
+    cucheck_frame *const copy = &trail->frames[trail->count++];
+    room->frame_count++;
+    *copy = *frame;
+    copy->function = report_keep(filling->report, frame->function);
+    copy->file = keep_once(filling->report, frame->file, last ? last->file : "");
+    copy->module = keep_once(filling->report, frame->module, last ? last->module : "");
+    return true;
+}
+
+bool report_add_frame(cucheck_report *report, const cucheck_frame *frame)
+{
+    return add_frame(&(struct filling){report, &report->trail, MAX_FRAMES, 0}, frame);
+}
+
+static bool add_host_frame(const cucheck_frame *frame, void *data)
+{
+    struct filling *const filling = data;
+    const bool in_our_header =
+        strstr(frame->file, "cucheck/check.h") || strstr(frame->file, "cucheck/compat/");
+    if (filling->trail->count == 0 && in_our_header)
+        return true;
+    return add_frame(filling, frame) && strcmp(frame->function, "main") != 0;
+}
+
+static void name_trail(cucheck_report *report, struct trail *trail, size_t most_frames,
+                       size_t stacks_to_follow)
+{
+    struct filling filling = {report, trail, most_frames, stacks_to_follow * MAX_STRING};
+    if (trail->unnamed.depth && stack_visit(&trail->unnamed, add_host_frame, &filling))
+        trail->is_cut = trail->unnamed.is_cut;
+    trail->unnamed.depth = 0;
+}
+
+void report_name_frames(const cucheck_report *shown)
+{
+    /* Const to its readers, but no report is a const object, and each has one thread. */
+    cucheck_report *const report = (cucheck_report *)shown;
+    const int saved_errno = errno;
+    name_trail(report, &report->trail, MAX_FRAMES, report->note_count);
+    report->numbers[CUCHECK_NUMBER_STACK_CUT] = report->trail.is_cut ? 1 : -1;
+    for (size_t i = 0; i < report->note_count; i++) {
+        struct note *const note = &report->notes[i];
+        name_trail(report, &note->trail, MAX_NOTE_FRAMES, report->note_count - i - 1);
+        note->shown.stack_cut = note->trail.is_cut;
+    }
+    errno = saved_errno;
+}
+
+const cucheck_frame *cucheck_report_frame(const cucheck_report *report, size_t index)
+{
+    if (!report)
+        return NULL;
+    report_name_frames(report);
+    return index < report->trail.count ? &report->trail.frames[index] : NULL;
+}
+
+const cucheck_note *cucheck_report_note(const cucheck_report *report, size_t index)
+{
+    if (!report || index >= report->note_count)
+        return NULL;
+    report_name_frames(report);
+    return &report->notes[index].shown;
+}
+
+const cucheck_frame *cucheck_report_note_frame(const cucheck_report *report, size_t note,
+                                               size_t index)
+{
+    return cucheck_report_note(report, note) && index < report->notes[note].trail.count
+               ? &report->notes[note].trail.frames[index]
+               : NULL;
+}

@@ -1,0 +1,60 @@
+#include "status/table.h"
+
+#include "util/text.h"
+
+#define LIST_TABLE(unused, library, ...) [library] = &table_of_##library,
+static const struct status_table *const built_in[] = {LIST_TABLE(, CUCHECK_LIB_SELF, )
+                                                          CUCHECK_EACH_LIBRARY_(LIST_TABLE, )};
+
+/* With no default, so that an enumerator without a row, or two rows for one, do not compile. */
+#pragma GCC diagnostic error "-Wswitch"
+const struct status_table *status_table_of(cucheck_library library)
+{
+#define CASE(unused, library, ...) case library:
+    switch (library) {
+        CUCHECK_EACH_LIBRARY_(CASE, )
+    case CUCHECK_LIB_SELF:
+        return built_in[library];
+    case CUCHECK_LIB_INVALID:
+    case CUCHECK_LIB_LAST_:
+        break;
+    }
+    return registry_table(library);
+}
+
+const struct library_traits *traits_of(cucheck_library library)
+{
+    return &built_in[(size_t)library < COUNT_OF(built_in) ? library : CUCHECK_LIB_SELF]->traits;
+}
+
+bool is_vague(cucheck_library library, int code)
+{
+    const struct library_traits *const traits = traits_of(library);
+    if (traits->kind != OVER_CUDA && traits->kind != OVER_CUBLAS)
+        return false;
+    if (traits->only_vague_code)
+        return code == traits->only_vague_code;
+    const cucheck_class status_class = cucheck_classify(library, code);
+    return status_class == CUCHECK_CLASS_SETUP || status_class == CUCHECK_CLASS_OUT_OF_MEMORY ||
+           status_class == CUCHECK_CLASS_EXECUTION || status_class == CUCHECK_CLASS_INTERNAL;
+}
+
+cucheck_library library_of_module(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(built_in); i++) {
+        const char *const module = built_in[i]->traits.module;
+        if (*module && starts_with(file_name_of(path), module))
+            return (cucheck_library)i;
+    }
+    return CUCHECK_LIB_INVALID;
+}
+
+cucheck_library library_of_kernel(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(built_in); i++) {
+        const char *const mark = built_in[i]->traits.kernel_mark;
+        if (*mark && strstr(name, mark))
+            return (cucheck_library)i;
+    }
+    return CUCHECK_LIB_INVALID;
+}

@@ -1,0 +1,15 @@
+/* Function, file and line for the addresses of a stack. */
+#ifndef SYMBOLS_NAMES_H
+#define SYMBOLS_NAMES_H
+
+#include "symbols/stack.h"
+
+#include <cucheck/report.h>
+
+/* The frame's strings last for the call. Returns false to stop. */
+typedef bool frame_visitor(const cucheck_frame *frame, void *data);
+
+/* Visits each frame, inlined ones too, innermost first. Returns false if it was stopped. */
+bool stack_visit(const struct stack *stack, frame_visitor *visit, void *data);
+
+#endif

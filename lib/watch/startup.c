@@ -1,0 +1,32 @@
+/* The settings that must act before the program's first CUDA call. With none of them set, loading
+ * the library calls no CUDA and starts no thread. */
+#include "cuda/driver.h"
+#include "os/modules.h"
+#include "os/output.h"
+#include "os/settings.h"
+#include "watch/trace.h"
+
+#include <cucheck/dump.h>
+
+/* A check cannot see which stream a launch went to, and synchronising the whole device would break
+ * any capture. The driver's own switch has neither problem. */
+static void make_launches_synchronous(void)
+{
+    if (driver_has_started())
+        print_warning("CUCHECK_SYNC has no effect: CUDA started before libcucheck was loaded; set "
+                      "CUDA_LAUNCH_BLOCKING=1 instead");
+    else
+        set_environment("CUDA_LAUNCH_BLOCKING", "1");
+}
+
+__attribute__((constructor(102))) static void start_up(void)
+{
+    /* Our strings, handlers and thread data outlive any dlclose. */
+    pin_own_module();
+    if (read_switch("CUCHECK_SYNC", false))
+        make_launches_synchronous();
+    if (read_switch("CUCHECK_TRACE", false))
+        start_tracing();
+    if (read_switch("CUCHECK_BLAME", false))
+        cucheck_enable_blame();
+}
