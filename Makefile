@@ -32,7 +32,7 @@ SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Iinclude -Ilib $(CUDA_INCLUDE)
 # -fexceptions runs cleanups when a C++ sink throws; the static library's partial link rules out LTO.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS) \
-	-fPIC -fvisibility=hidden -fexceptions -fno-lto -MMD -MP
+	-fPIC -fvisibility=hidden -fexceptions -fno-lto -fno-plt -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
 
 DEPENDENCIES := -lgcc_s -ldw -lelf -ldl -lpthread

@@ -1,5 +1,6 @@
 #include "check/failure.h"
 
+#include "os/clock.h"
 #include "os/settings.h"
 #include "sink/delivery.h"
 #include "sink/log.h"
@@ -75,6 +76,7 @@ static void build_and_deliver(struct roomy_report *roomy, const struct failure *
         return;
 
     delivery_announce(&delivery);
+    report->numbers[CUCHECK_NUMBER_TIME_US] = wall_clock_us();
     inquiry_finish(&inquiry, report);
     add_stack_and_history(report, failure);
     if (!log)

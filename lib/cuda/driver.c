@@ -14,7 +14,7 @@ static const struct driver *_Atomic found;
 /* Stands in for functions of every signature, which the C calling conventions of Linux allow. */
 static CUresult missing(void)
 {
-    return CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;
+    return (CUresult)cudaErrorCallRequiresNewerDriver;
 }
 
 static void *resolve(void *library, const char *symbol)

@@ -53,7 +53,7 @@
     X(log_listen, cuLogsRegisterCallback, , 12090)
 /* clang-format on */
 
-/* No member is NULL: one that this driver lacks returns CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER. */
+/* No member is NULL: one that this driver lacks returns cudaErrorCallRequiresNewerDriver. */
 struct driver {
 #define DECLARE(member, function, suffix, version) PFN_##function##_v##version member;
     DRIVER_FUNCTIONS(DECLARE)

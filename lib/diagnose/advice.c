@@ -46,6 +46,9 @@ static const struct {
 
 bool rule_advice_for_function(const struct facts *facts, cucheck_report *report)
 {
+    /* Advice for a call that is only suspected would send the reader to the wrong one. */
+    if (is_left_over(facts) || !(facts->call || facts->text.is_cuda || facts->text.is_launch))
+        return false;
     const char *const function = likely_function(facts);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         if (is_status(facts, (int)rows[i].code) && starts_with(function, rows[i].function)) {

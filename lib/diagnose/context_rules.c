@@ -84,7 +84,11 @@ bool rule_poisoned_context(const struct facts *facts, cucheck_report *report)
     const int fault = fault_behind(facts);
     if (!fault)
         return false;
-    const char *const what = cucheck_string(CUCHECK_LIB_CUDA, fault);
+    char what[256];
+    if (is_status(facts, fault))
+        FORMAT(what, "%s (%d)", cucheck_name(CUCHECK_LIB_CUDA, fault), fault);
+    else
+        FORMAT(what, "%s", cucheck_string(CUCHECK_LIB_CUDA, fault));
     const struct failed_call *const call = facts->call;
     report->numbers[CUCHECK_NUMBER_CONTEXT_FAULT] = fault;
     if (is_innocent(facts)) {

@@ -11,7 +11,9 @@
 enum { QUARTER_HOUR_MS = 15 * 60 * 1000 };
 
 /* A call writes its reasons just before its result; an older reason is some other call's. */
-enum { MAX_REASON_GAP_MS = 2 };
+enum { MAX_REASON_GAP_MS = 5 };
+
+static const char from_init[] = ") from cuInit";
 
 static long ms_between(long long earlier, long long later)
 {
@@ -60,7 +62,10 @@ bool log_reader_add(struct log_reader *reader, const char *message, long time_ms
     struct failed_call *const pending = &reader->pending;
     const int refusal = runtime_refusal(message);
     const char *const from = starts_with(message, returning) ? strstr(message, ") from ") : NULL;
-    if (refusal || ms_between(reader->reason_ms, time_ms) > MAX_REASON_GAP_MS)
+    /* cuInit is slow to give up, and no call that it could be mistaken for comes before it. */
+    const bool is_stale = ms_between(reader->reason_ms, time_ms) > MAX_REASON_GAP_MS &&
+                          !(from && starts_with(from, from_init));
+    if (refusal || is_stale)
         *pending = (struct failed_call){0};
     reader->reason_ms = time_ms;
 
@@ -123,9 +128,8 @@ void driver_log_parse(struct driver_log *log, char *text, unsigned long thread, 
 
 bool driver_log_find_init(char *text, struct failed_call *failure)
 {
-    static const char mark[] = ") from cuInit";
     const char *line = NULL;
-    for (const char *at = text; (at = strstr(at, mark)); at++)
+    for (const char *at = text; (at = strstr(at, from_init)); at++)
         line = at;
     while (line && line > text && line[-1] != '\n')
         line--;

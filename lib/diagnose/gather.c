@@ -51,6 +51,7 @@ static void probe_context(struct inquiry *inquiry)
     facts->context_status =
         (int)inquiry->driver->memory_info(&facts->free_bytes, &facts->total_bytes);
     facts->has_memory = facts->context_status == CUDA_SUCCESS;
+    skip_own_log(inquiry->driver);
 }
 
 static void gather_quickly(struct inquiry *inquiry, const cucheck_report *report)
@@ -69,13 +70,12 @@ static void gather_quickly(struct inquiry *inquiry, const cucheck_report *report
         return;
 
     /* The log first: a probe that fails adds to it. */
-    read_own_log(driver, report->numbers[CUCHECK_NUMBER_TIME_US] / 1000, &inquiry->log);
+    read_own_log(driver, &inquiry->log);
     if (inquiry->log.count) {
         read_check_text(report->texts[CUCHECK_TEXT_CALL], &facts->text);
         attribute_log(facts);
     }
     probe_context(inquiry);
-    skip_own_log(driver);
 }
 
 static uint64_t fingerprint(const struct inquiry *inquiry)
@@ -94,6 +94,9 @@ static uint64_t fingerprint(const struct inquiry *inquiry)
     return hash;
 }
 
+static const struct facts no_facts = {
+    .driver_version = -1, .device_count = -1, .device_sm = -1, .context_status = -1};
+
 uint64_t inquiry_begin(struct inquiry *inquiry, const struct observation *seen,
                        const cucheck_site *site, unsigned flags, const cucheck_report *report)
 {
@@ -103,23 +106,19 @@ uint64_t inquiry_begin(struct inquiry *inquiry, const struct observation *seen,
     inquiry->driver_state = CUDA_ERROR_NOT_INITIALIZED;
     inquiry->context = NULL;
     inquiry->log.count = 0;
-    inquiry->facts = (struct facts){
-        .source = seen->source,
-        .library = report->library,
-        .code = report->code,
-        .is_vague = is_vague(report->library, report->code),
-        .before_launch = flags & CUCHECK_FLAG_BEFORE_LAUNCH_,
-        .after_launch = flags & CUCHECK_FLAG_AFTER_LAUNCH_,
-        .call = seen->call,
-        .log = &inquiry->log,
-        .runtime_version = (int)report->numbers[CUCHECK_NUMBER_RUNTIME_VERSION],
-        .architectures = site->architectures_ ? site->architectures_ : "",
-        .driver_version = -1,
-        .device_count = -1,
-        .device_sm = -1,
-        .context_status = -1,
-    };
-    if (may_probe(&inquiry->facts))
+    struct facts *const facts = &inquiry->facts;
+    *facts = no_facts;
+    facts->source = seen->source;
+    facts->library = report->library;
+    facts->code = report->code;
+    facts->is_vague = is_vague(report->library, report->code);
+    facts->before_launch = flags & CUCHECK_FLAG_BEFORE_LAUNCH_;
+    facts->after_launch = flags & CUCHECK_FLAG_AFTER_LAUNCH_;
+    facts->call = seen->call;
+    facts->log = &inquiry->log;
+    facts->runtime_version = (int)report->numbers[CUCHECK_NUMBER_RUNTIME_VERSION];
+    facts->architectures = site->architectures_ ? site->architectures_ : "";
+    if (may_probe(facts))
         gather_quickly(inquiry, report);
     return fingerprint(inquiry);
 }

@@ -1,5 +1,7 @@
 #include "diagnose/log_source.h"
 
+#include "os/clock.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -47,20 +49,19 @@ static char *fetch(const struct driver *driver, CUlogIterator *position, struct 
 }
 
 /* Apart, so that only this path pays for the buffer on the stack. */
-__attribute__((noinline)) static void read_news(const struct driver *driver, long long now_ms,
-                                                struct driver_log *log)
+__attribute__((noinline)) static void read_news(const struct driver *driver, struct driver_log *log)
 {
     struct log_text text;
-    driver_log_parse(log, fetch(driver, reader.has_position ? &reader.position : NULL, &text),
-                     (unsigned long)pthread_self(), now_ms);
+    char *const news = fetch(driver, reader.has_position ? &reader.position : NULL, &text);
+    driver_log_parse(log, news, (unsigned long)pthread_self(), wall_clock_us() / 1000);
     skip_own_log(driver);
 }
 
-void read_own_log(const struct driver *driver, long long now_ms, struct driver_log *log)
+void read_own_log(const struct driver *driver, struct driver_log *log)
 {
     log->count = 0;
     if (driver->has_log && !reader.is_caught_up)
-        read_news(driver, now_ms, log);
+        read_news(driver, log);
 }
 
 bool find_init_failure(const struct driver *driver, struct failed_call *failure)

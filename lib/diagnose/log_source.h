@@ -6,7 +6,7 @@
 #include "diagnose/driver_log.h"
 
 /* This thread's failures since it last read or skipped the log. */
-void read_own_log(const struct driver *driver, long long now_ms, struct driver_log *log);
+void read_own_log(const struct driver *driver, struct driver_log *log);
 
 /* For the entries that a diagnosis leaves. */
 void skip_own_log(const struct driver *driver);

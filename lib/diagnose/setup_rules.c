@@ -90,7 +90,7 @@ static bool old_driver(const struct setup *setup)
     const int runtime = setup->runtime_version;
     const bool too_old =
         (setup->status == cudaErrorInsufficientDriver && runtime / 1000 > driver / 1000) ||
-        (setup->status == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER && runtime > driver);
+        (setup->status == cudaErrorCallRequiresNewerDriver && runtime > driver);
     return too_old && driver > 0 &&
            conclude(setup->finding, "driver", "upgrade the driver, or build with an older toolkit",
                     "the driver (%s) supports CUDA %d.%d at the newest, and this program was built "

@@ -4,11 +4,21 @@
 
 #include <time.h>
 
-long long wall_clock_us(void)
+static long long read_us(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+}
+
+long long wall_clock_us(void)
+{
+    return read_us(CLOCK_REALTIME);
+}
+
+long long rough_wall_clock_us(void)
+{
+    return read_us(CLOCK_REALTIME_COARSE);
 }
 
 double monotonic_ms(void)

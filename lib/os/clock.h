@@ -2,6 +2,7 @@
 #define OS_CLOCK_H
 
 long long wall_clock_us(void);
+long long rough_wall_clock_us(void); /* some milliseconds behind, and four times as quick */
 double monotonic_ms(void);
 
 /* Not a cancellation point. */

@@ -69,8 +69,23 @@ bool process_is_privileged(void)
     return getauxval(AT_SECURE) != 0;
 }
 
+/* 0 off the first thread's stack. For that one, pthread_getattr_np reads all of /proc/self/maps. */
+static size_t room_on_first_stack(uintptr_t frame)
+{
+    const size_t plenty = (size_t)8 << 20U;
+    struct rlimit limit = {0, 0};
+    getrlimit(RLIMIT_STACK, &limit);
+    const size_t size = limit.rlim_cur < plenty ? limit.rlim_cur : plenty;
+    const uintptr_t top = getauxval(AT_EXECFN) + PATH_MAX; /* that name is the last thing on it */
+    return top - frame < size ? size - (top - frame) : 0;
+}
+
 size_t stack_room(void)
 {
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    const size_t first = room_on_first_stack(frame);
+    if (first >= (size_t)1 << 20U)
+        return first;
     static _Thread_local void *bottom;
     static _Thread_local size_t size;
     pthread_attr_t attributes;
@@ -78,7 +93,7 @@ size_t stack_room(void)
         pthread_attr_getstack(&attributes, &bottom, &size);
         pthread_attr_destroy(&attributes);
     }
-    const size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
+    const size_t room = frame - (uintptr_t)bottom;
     return room < size ? room : 0;
 }
 

@@ -77,7 +77,7 @@ void report_begin(cucheck_report *report, struct report_room *room, cucheck_libr
     report_set_text(report, CUCHECK_TEXT_FUNCTION, site->function);
     report->texts[CUCHECK_TEXT_HOST] = identity->host; /* lasts as long as the thread's reports */
     report->numbers[CUCHECK_NUMBER_LINE] = site->line > 0 ? site->line : -1;
-    report->numbers[CUCHECK_NUMBER_TIME_US] = wall_clock_us();
+    report->numbers[CUCHECK_NUMBER_TIME_US] = rough_wall_clock_us();
     report->numbers[CUCHECK_NUMBER_PID] = identity->pid;
     report->numbers[CUCHECK_NUMBER_THREAD] = identity->thread;
     report->numbers[CUCHECK_NUMBER_RANK] = identity->rank;

@@ -79,8 +79,8 @@ struct roomy_report {
     struct report_room room;
 };
 
-/* Starts a report with its status, site, time and process. One with no `room` copies no string,
- * and can hold nothing that is formatted. */
+/* Starts a report with its status, site, rough time and process. One with no `room` copies no
+ * string, and can hold nothing that is formatted. */
 void report_begin(cucheck_report *report, struct report_room *room, cucheck_library library,
                   int code, const cucheck_site *site);
 

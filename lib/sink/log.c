@@ -39,6 +39,7 @@ static void write_count(cucheck_log *log, struct fold_entry *entry, long long co
     report_begin(&report, NULL, entry->library, entry->code, &entry->site);
     report_set_text(&report, CUCHECK_TEXT_MESSAGE, entry->message);
     report.origin = ORIGIN_REPEAT;
+    report.numbers[CUCHECK_NUMBER_TIME_US] = wall_clock_us();
     report.numbers[CUCHECK_NUMBER_COUNT] = count;
     report.numbers[CUCHECK_NUMBER_THREAD] = -1;
     destination_write(&log->destination, &report);

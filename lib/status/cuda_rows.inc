@@ -238,7 +238,7 @@ BOTH(500, cudaErrorSymbolNotFound, CUDA_ERROR_NOT_FOUND, BAD_ARGUMENT, "nothing 
 BOTH(600, cudaErrorNotReady, CUDA_ERROR_NOT_READY, NOT_A_FAILURE, "the work has not finished yet",
      "ask again later, or synchronise to wait for it")
 BOTH(700, cudaErrorIllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS, CONTEXT_FATAL,
-     "work on the GPU used an address that is not mapped for it", HINT_FIND_KERNEL)
+     "the GPU used an address that is not mapped for it", HINT_FIND_KERNEL)
 BOTH(701, cudaErrorLaunchOutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, BAD_ARGUMENT,
      "the block needs more registers than an SM has, or the arguments do not match the kernel",
      "use smaller blocks or __launch_bounds__; `nvcc --resource-usage` shows the registers per "

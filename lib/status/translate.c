@@ -17,6 +17,10 @@ const struct status_row *status_row_of(cucheck_library library, int code)
     const struct status_table *const table = status_table_of(library);
     if (!table)
         return NULL;
+    /* The commonest statuses come first, with no gaps. */
+    if (code > 0 && (size_t)code < table->count && table->rows[code].code == code &&
+        table->rows[code - 1].code != code)
+        return &table->rows[code];
     /* Not bsearch: of several rows with this code, it must be the first. */
     size_t low = 0;
     size_t high = table->count;

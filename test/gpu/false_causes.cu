@@ -132,18 +132,19 @@ static void faulting_copy()
     CUCHECK(cudaStreamSynchronize(stream));
 }
 
-static __global__ void stride(const int *values, long step, int *sums)
+static __global__ void find_shared_memory(long *address)
 {
-    int sum = 0;
-    for (int i = 0; i < 8; i++)
-        sum += values[(threadIdx.x * 8 + i) * step];
-    sums[threadIdx.x] = sum;
+    __shared__ int tile[32];
+    *address = reinterpret_cast<long>(tile);
 }
 
+// A plain load, whose index is so far out that it lands among the addresses of shared memory.
 static void far_load()
 {
-    CUCHECK(cudaMalloc(&cell, 40 << 20));
-    stride<<<1, 128>>>(cell, 1 << 20, cell);
+    long address = 0;
+    find_shared_memory<<<1, 1>>>(reinterpret_cast<long *>(cell));
+    CUCHECK(cudaMemcpy(&address, cell, sizeof address, cudaMemcpyDefault));
+    copy_cell<<<1, 1>>>(cell, (address - reinterpret_cast<long>(cell)) / 4);
     CUCHECK(cudaDeviceSynchronize());
 }
 

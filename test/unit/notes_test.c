@@ -46,7 +46,7 @@ TEST(a_note_has_a_label_a_text_and_a_stack)
     assert_null(cucheck_report_note_frame(report, 2, 0));
     assert_null(cucheck_report_frame(report, 0));
 
-    assert_contains(as(CUCHECK_FORMAT_TEXT), "\n  meaning:   work on");
+    assert_contains(as(CUCHECK_FORMAT_TEXT), "\n  meaning:   the GPU used");
     assert_contains(text, "\n  allocated: allocate_here (");
     assert_contains(text, "\n  launched:  as k<<<1, 2>>>(\"\\n\")\n             allocate_here (");
     assert_contains(as(CUCHECK_FORMAT_JSON), "\"notes\":[{\"label\":\"allocated\",\"text\":\"\","

@@ -115,6 +115,7 @@ TEST(the_last_error_may_not_be_the_last_logged_one)
     assert_lacks(RUNTIME(1, "cudaGetLastError()", WIDE_LAUNCH), "cause:");
     assert_contains(
         text, "unless it was handled, this left the error, 1 ms earlier: a launch failed: Block");
+    assert_lacks(text, "grid");
     given.before_launch = true;
     assert_contains(RUNTIME(1, "k<<<1, 1>>>()", WIDE_LAUNCH),
                     "cause:   an earlier call on this thread");
@@ -314,6 +315,15 @@ TEST(a_damaged_log_does_no_harm)
     }
 }
 
+TEST(cuinit_keeps_its_reason_however_long_it_takes)
+{
+    char log[] = LINE("47.700", "8", "Unable to enumerate") MINE("Another thread's")
+        LINE("47.799", "8", "Returning 100 (X) from cuInit") WIDE_LAUNCH;
+    struct failed_call failure;
+    assert_true(driver_log_find_init(log, &failure));
+    assert_string_equal(failure.reason, "Unable to enumerate");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -336,6 +346,7 @@ int main(void)
         cmocka_unit_test_setup(advice_fits_the_kernel, reset),
         cmocka_unit_test_setup(a_missing_dump_is_put_down_to_what_is_there, reset),
         cmocka_unit_test_setup(a_damaged_log_does_no_harm, reset),
+        cmocka_unit_test_setup(cuinit_keeps_its_reason_however_long_it_takes, reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
