@@ -38,14 +38,15 @@ LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
 DEPENDENCIES := -lgcc_s -ldw -lelf -ldl -lpthread
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIB_OBJECTS := $(call objects,$(sort $(filter-out lib/watch/preload.c,$(wildcard lib/*/*.c))))
+LIB_OBJECTS := $(call objects,$(sort $(filter-out lib/watch/preload.c lib/watch/module.c,$(wildcard lib/*/*.c))))
 COMMAND_OBJECTS := $(call objects,$(sort $(wildcard src/*.c lib/util/*.c)))
 
 SONAME := libcucheck.so.$(MAJOR)
 SHARED := $(BUILD)/lib/libcucheck.so.$(VERSION)
 STATIC := $(BUILD)/lib/libcucheck.a
 INTERNALS := $(BUILD)/obj/internals.a
-GUARD := $(BUILD)/lib/cucheck/exit_guard.so
+PRELOAD := $(BUILD)/lib/cucheck/preload.so
+WATCHER := $(BUILD)/lib/cucheck/watcher.so
 COMMAND := $(BUILD)/bin/cucheck
 
 relative = $(shell realpath -m -s --relative-to='$(1)' '$(2)')
@@ -55,7 +56,7 @@ RPATH ?= $$ORIGIN/../lib:$$ORIGIN/$(call relative,$(BINDIR),$(LIBDIR))
 .PHONY: all clean help prerequisites FORCE
 .DELETE_ON_ERROR:
 
-all: $(SHARED) $(STATIC) $(GUARD) $(COMMAND) ## the libraries and the command
+all: $(SHARED) $(STATIC) $(PRELOAD) $(WATCHER) $(COMMAND) ## the libraries and the command
 
 prerequisites:
 	@missing=; for need in 'elfutils/libdw.h libdw-dev' \
@@ -88,11 +89,14 @@ $(INTERNALS): $(LIB_OBJECTS)
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-# dlsym's hook must end in a tail call, and runs before any sanitizer has started.
-$(call objects,lib/watch/preload.c lib/watch/teardown.c): COMPILE += -O2 -foptimize-sibling-calls -fno-sanitize=all
-$(GUARD): $(call objects,lib/watch/preload.c) $(INTERNALS)
+# The two that `cucheck run` loads into every process. They need only libc.
+$(PRELOAD): $(call objects,lib/watch/preload.c)
 	$(call say,LINK)
-	$(Q)$(LINK) -shared -Wl,--exclude-libs,ALL,--as-needed -o $@ $^ -ldl -lpthread
+	$(Q)$(LINK) -shared -Wl,--as-needed -o $@ $^ -ldl
+
+$(WATCHER): $(call objects,lib/watch/module.c) $(INTERNALS)
+	$(call say,LINK)
+	$(Q)$(LINK) -shared -static-libgcc -Wl,--exclude-libs,ALL,--as-needed,--no-undefined -o $@ $^ -ldl -lpthread
 
 # Relinks the command when `make install` is given another LIBDIR.
 $(BUILD)/obj/rpath: FORCE

@@ -1,26 +1,78 @@
-// A healthy program that is all launches, the worst case for a fault finder. For each line on
-// stdin, it runs a batch and prints the ns for one launch, so that several such processes can take
+// A healthy program, for what a fault finder costs it. For each line on stdin, it
+// runs a batch of that work and prints the ns for one item, so that several such processes can take
 // turns.
 #include "bench.h"
 
+#include <cstring>
+
+static const int elements = 1 << 26;
+static float *x, *y;
+
 static __global__ void empty() {}
 
-static bool launch(int count)
+static __global__ void spin(long long cycles)
+{
+    for (const long long start = clock64(); clock64() - start < cycles;) {
+    }
+}
+
+static __global__ void store(float *values)
+{
+    values[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+}
+
+static __global__ void axpy(const float *from, float *to)
+{
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    to[i] += 2 * from[i];
+}
+
+static void wait_for(long long cycles)
+{
+    spin<<<1, 1>>>(cycles);
+    cudaStreamSynchronize(nullptr);
+}
+
+// A wait costs most beside the shortest kernel, and beside one just long enough to make a probe
+// due.
+static const struct work {
+    const char *name;
+    int count;
+    void (*queue)();
+} works[] = {
+    {"launch", 500, [] { empty<<<1, 1>>>(); }},
+    {"wait", 500, [] { wait_for(0); }},
+    {"wait-0.1ms", 40, [] { wait_for(200000); }},
+    {"wait-2ms", 3, [] { wait_for(4200000); }},
+    {"store", 20, [] { store<<<elements / 1024, 1024>>>(y); }},
+    {"axpy", 20, [] { axpy<<<elements / 256, 256>>>(x, y); }},
+};
+
+static bool run(const work &chosen, int count)
 {
     for (int i = 0; i < count; i++)
-        empty<<<1, 1>>>();
+        chosen.queue();
     return cudaDeviceSynchronize() == cudaSuccess;
 }
 
+// Each line names its work, or is empty for the first.
 int main()
 {
-    const int count = 500;
-    // The first few bring this process back onto the GPU.
-    while (getchar() != EOF && launch(50)) {
-        const double start = now_ns();
-        if (!launch(count))
+    char line[32];
+    while (fgets(line, sizeof line, stdin)) {
+        line[strcspn(line, "\n")] = '\0';
+        const work *chosen = works;
+        for (const work &each : works)
+            chosen = strcmp(each.name, line) == 0 ? &each : chosen;
+        if (*line && !x &&
+            (cudaMalloc(&x, elements * sizeof *x) || cudaMalloc(&y, elements * sizeof *y)))
             return 1;
-        printf("%.0f\n", (now_ns() - start) / count);
+        // The first few bring this process back onto the GPU.
+        const bool is_warm = run(*chosen, 1 + chosen->count / 10);
+        const double start = now_ns();
+        if (!is_warm || !run(*chosen, chosen->count))
+            return 1;
+        printf("%.0f\n", (now_ns() - start) / chosen->count);
         fflush(stdout);
     }
 }

@@ -40,7 +40,8 @@ FAKE := $(T)/fake/libcuda.so.1
 MODERN := $(T)/modern/libcuda.so.1
 $(MODERN): $(wildcard test/support/fake_*.c) $(TEST_HEADERS)
 	$(call say,CC)
-	$(Q)$(TEST_CC) -DMODERN -fPIC -shared -Wl,-soname,libcuda.so.1,-Bsymbolic-functions $(filter %.c,$^) -o $@ -lpthread
+	$(Q)$(TEST_CC) -DMODERN -fPIC -shared -Wl,-soname,libcuda.so.1,-Bsymbolic-functions $(filter %.c,$^) -o $@ -lpthread -ldl
+	$(Q)$(CC) -shared -x c /dev/null -o $(@D)/libcudadebugger.so.1
 with_driver = $(USE_SHARED) $(1) -Wl,-rpath=$(abspath $(dir $(1))),--disable-new-dtags
 
 $(T)/vendor_statuses.h: test/support/list-statuses test/support/vendor_headers.h
@@ -76,7 +77,7 @@ $(T)/%: test/unit/%.cu $(T)/harness.o $(SHARED) $(TEST_HEADERS)
 		-o $@ $(USE_SHARED) -lcmocka -lpthread
 
 GPU_TESTS := $(patsubst test/gpu/%.cu,$(T)/gpu/%,$(wildcard test/gpu/*_test.cu))
-GPU_PROGRAMS := $(addprefix $(T)/gpu/,faults faults_linked libfaults.so false_causes mistakes wrong_arch nvtx_listener.so \
+GPU_PROGRAMS := $(addprefix $(T)/gpu/,faults faults_linked libfaults.so libearly_fault.so false_causes lifecycle mistakes wrong_arch nvtx_listener.so \
 	first_call_static first_call_shared first_call_per_thread first_call_driver first_call_asan)
 GPU_LINK = $(USE_SHARED) $(CUDA_LIBRARIES) -Xlinker $(STUB)
 
@@ -84,7 +85,9 @@ $(T)/gpu/%_test: test/gpu/%_test.cu $(T)/harness.o $(SHARED) $(STUB) $(TEST_HEAD
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) $< $(T)/harness.o -o $@ $(GPU_LINK) -lcmocka -lcublas -lcufft -lcurand
 
-$(T)/gpu/libfaults.so: test/gpu/fault_kernels.cu $(TEST_HEADERS)
+$(T)/gpu/libfaults.so: test/gpu/fault_kernels.cu
+$(T)/gpu/libearly_fault.so: test/gpu/early_fault.cu
+$(T)/gpu/libfaults.so $(T)/gpu/libearly_fault.so:
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) -shared -Xcompiler -fPIC $< -o $@
 
@@ -105,6 +108,10 @@ $(T)/gpu/mistakes $(T)/gpu/wrong_arch: test/gpu/mistakes.cu $(SHARED) $(TEST_HEA
 $(T)/gpu/false_causes: test/gpu/false_causes.cu $(SHARED) $(STUB) $(TEST_HEADERS)
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) $< -o $@ $(GPU_LINK) -lcublas
+
+$(T)/gpu/lifecycle: test/gpu/lifecycle.cu $(STUB)
+	$(call say,NVCC)
+	$(Q)$(TEST_NVCC) $< -o $@ $(CUDA_LIBRARIES) -Xlinker $(STUB) -lcublas
 
 $(T)/gpu/nvtx_listener.so: test/gpu/nvtx_listener.c
 	$(call say,CC)

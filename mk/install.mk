@@ -22,7 +22,7 @@ install: all ## install under DESTDIR and PREFIX
 		"$(to_lib)/pkgconfig" "$(to_lib)/cmake/cucheck"
 	install -m 755 $(COMMAND) "$(to_bin)"
 	install -m 644 $(SHARED) $(STATIC) "$(to_lib)"
-	install -m 644 $(GUARD) "$(to_lib)/cucheck"
+	install -m 644 $(PRELOAD) $(WATCHER) "$(to_lib)/cucheck"
 	install -m 644 docs/cucheck.1 "$(to_man)"
 	ln -sf $(notdir $(SHARED)) "$(to_lib)/$(SONAME)"
 	ln -sf $(SONAME) "$(to_lib)/libcucheck.so"
@@ -32,7 +32,7 @@ install: all ## install under DESTDIR and PREFIX
 
 uninstall: ## remove what install put there
 	rm -f "$(to_bin)/cucheck" "$(to_man)/cucheck.1" $(foreach file,$(HEADERS),"$(to_include)/$(file)") \
-		$(foreach file,$(notdir $(SHARED) $(STATIC)) $(SONAME) libcucheck.so cucheck/$(notdir $(GUARD)) \
+		$(foreach file,$(notdir $(SHARED) $(STATIC)) $(SONAME) libcucheck.so $(addprefix cucheck/,$(notdir $(PRELOAD) $(WATCHER))) \
 			$(PC_FILES:%=pkgconfig/%) $(CMAKE_FILES:%=cmake/cucheck/%),"$(to_lib)/$(file)")
 	$(Q)for folder in "$(to_include)/cucheck/compat" "$(to_include)/cucheck" "$(to_lib)/cucheck" \
 		"$(to_lib)/cmake/cucheck"; do [ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; done

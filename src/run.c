@@ -1,5 +1,6 @@
 #include "command.h"
-#include "run_dumps.h"
+#include "run_faults.h"
+#include "run_signals.h"
 
 #include <cucheck.h>
 
@@ -7,15 +8,11 @@
 #include <errno.h>
 #include <getopt.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The statuses of env(1). */
-enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+enum { EXIT_OWN_FAILURE = 125 }; /* as for env(1) */
 
 static void append_to(const char *variable, const char *item)
 {
@@ -41,12 +38,12 @@ static void prepare_preloads(bool trace)
 {
     Dl_info library;
     char path[PATH_MAX];
-    char guard[PATH_MAX];
+    char module[PATH_MAX];
     if (!dladdr(cucheck_version(), &library) || !realpath(library.dli_fname, path)) {
         complain("cannot find libcucheck's own folder");
         return;
     }
-    preload(FORMAT(guard, "%.*scucheck/exit_guard.so", (int)(file_name_of(path) - path), path));
+    preload(FORMAT(module, "%.*scucheck/preload.so", (int)(file_name_of(path) - path), path));
     if (trace) {
         preload(path);
         setenv("CUCHECK_TRACE", "1", 1);
@@ -55,92 +52,50 @@ static void prepare_preloads(bool trace)
     append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-static pid_t start(char **argv, const sigset_t *mask)
-{
-    struct sigaction on_child;
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
-    const pid_t child = fork();
-    if (child != 0)
-        return child;
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
-    sigaction(SIGCHLD, &on_child, NULL);
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    execvp(argv[0], argv);
-    const int error = errno;
-    complain("cannot run \"%s\": %s", argv[0], strerror(error));
-    _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
-}
-
-/* Returns the child's wait status. */
-static int supervise(pid_t child, int signals, struct dump_folder *folder)
-{
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        struct pollfd sources[] = {{signals, POLLIN, 0}, {folder->watcher, POLLIN, 0}};
-        poll(sources, COUNT_OF(sources), -1);
-        struct signalfd_siginfo received;
-        /* What the terminal sends has reached the child already. */
-        while (read(signals, &received, sizeof received) > 0)
-            if (received.ssi_code <= 0 && received.ssi_pid != (unsigned)child &&
-                received.ssi_pid != (unsigned)getpid())
-                kill(child, (int)received.ssi_signo);
-        dumps_update(folder);
-    }
-    return status;
-}
-
 static int end_like(int status, bool faulted)
 {
-    if (WIFEXITED(status)) {
-        if (WEXITSTATUS(status) != 0 || !faulted)
-            return WEXITSTATUS(status);
-        complain("exiting with 1: the program exited with 0, but one of its processes faulted");
-        return EXIT_FAILURE;
-    }
-    sigset_t fatal;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, WTERMSIG(status));
-    prctl(PR_SET_DUMPABLE, 0); /* a core of this process would only overwrite the child's */
-    signal(WTERMSIG(status), SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
-    raise(WTERMSIG(status));
-    return 128 + WTERMSIG(status);
+    if (WIFSIGNALED(status))
+        return end_by_signal(WTERMSIG(status));
+    if (WEXITSTATUS(status) != 0 || !faulted)
+        return WEXITSTATUS(status);
+    complain("exiting with 1: the program exited with 0, but one of its processes faulted");
+    return EXIT_FAILURE;
 }
 
-static int run(char **argv, struct dump_folder *folder)
+static int run(char **argv, struct faults *faults)
 {
-    sigset_t passed_on;
-    sigset_t before;
-    sigfillset(&passed_on);
-    sigdelset(&passed_on, SIGTSTP); /* job control must stop this process too */
-    sigdelset(&passed_on, SIGTTIN);
-    sigdelset(&passed_on, SIGTTOU);
-    sigprocmask(SIG_BLOCK, &passed_on, &before);
-    const int signals = signalfd(-1, &passed_on, SFD_CLOEXEC | SFD_NONBLOCK);
-    const pid_t child = signals < 0 ? -1 : start(argv, &before);
-    if (child < 0) {
+    const int longest_dump_ms = 120000;
+    struct relay relay;
+    if (!relay_start(&relay, argv)) {
         complain("cannot start a process: %s", strerror(errno));
-        dumps_finish(folder);
+        faults_finish(faults);
         return EXIT_OWN_FAILURE;
     }
-    const int status = supervise(child, signals, folder);
-    return end_like(status, dumps_finish(folder));
+    while (!relay.has_ended || (faults_are_under_way(faults) && !relay.is_interrupted)) {
+        struct pollfd sources[] = {{relay.signals, POLLIN, 0}, {faults->events, POLLIN, 0}};
+        if (poll(sources, COUNT_OF(sources), relay.has_ended ? longest_dump_ms : -1) == 0)
+            break;
+        relay_update(&relay);
+        faults_update(faults);
+    }
+    return end_like(relay.status, faults_finish(faults));
 }
 
 int run_main(int argc, char **argv)
 {
-    static const struct option options[] = {{"trace", no_argument, NULL, 't'},
-                                            {"keep", no_argument, NULL, 'k'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    struct dump_folder folder = {0};
+    static const struct option options[] = {
+        {"trace", no_argument, NULL, 't'}, {"survive", no_argument, NULL, 's'},
+        {"keep", no_argument, NULL, 'k'},  {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},  {0}};
+    struct faults faults = {0};
     bool trace = false;
     for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
         if (option == 't')
             trace = true;
+        else if (option == 's')
+            setenv(RUN_SURVIVE_VARIABLE, "1", 1);
         else if (option == 'k')
-            folder.keep = true;
+            faults.keep = true;
         else if (option == 'j')
             setenv("CUCHECK_FORMAT", "json", 1);
         else
@@ -151,8 +106,8 @@ int run_main(int argc, char **argv)
         usage(false);
         return EXIT_OWN_FAILURE;
     }
-    if (!dumps_prepare(&folder))
+    if (!faults_prepare(&faults))
         return EXIT_OWN_FAILURE;
     prepare_preloads(trace);
-    return run(argv + optind, &folder);
+    return run(argv + optind, &faults);
 }

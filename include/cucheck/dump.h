@@ -6,11 +6,12 @@
 
 CUCHECK_BEGIN_C_
 
-/* Does what CUCHECK_BLAME=1 does: a kernel fault is reported to the process's sink, on a thread
- * of the driver, and the driver then ends the process with SIGABRT.
+/* Does what CUCHECK_BLAME=1 does: a kernel fault is reported to the process's sink, often on a
+ * thread that is not the program's. The driver then ends the process with SIGABRT, unless
+ * CUCHECK_SURVIVE=1 is set.
  *
  * Call it on the main thread, before the first CUDA call and before starting threads: it changes
- * the environment. It starts one sleeping thread. If it cannot work, it reports why. */
+ * the environment. If it cannot work, it reports why. */
 CUCHECK_API cucheck_status cucheck_enable_blame(void);
 
 /* Reports the fault in the dump at `path`; needs no GPU. `sink` may be NULL for the usual one.
@@ -18,6 +19,9 @@ CUCHECK_API cucheck_status cucheck_enable_blame(void);
  * If the file cannot be read, reports that instead and returns CUCHECK_ERROR_BAD_DUMP. */
 CUCHECK_API cucheck_status cucheck_report_dump(const char *path, int pid, int rank,
                                                const cucheck_sink *sink);
+
+/* For the cucheck command of the same release. */
+CUCHECK_API void cucheck_report_fault_(const void *notice, char *summary, size_t size);
 
 CUCHECK_END_C_
 

@@ -80,6 +80,7 @@ typedef struct cucheck_absent_ *cucheck_absent_type_;
 #define CUCHECK_INCLUDED_IS_ ~,
 #define CUCHECK_SECOND_(...) CUCHECK_SECOND_NOW_(__VA_ARGS__)
 #define CUCHECK_SECOND_NOW_(first, second, ...) second
+// NOLINTBEGIN(bugprone-macro-parentheses): a type, and below, one term of a sum
 #define CUCHECK_TYPE_IF_(guard, type) \
     CUCHECK_SECOND_(CUCHECK_BY_GUARD_(CUCHECK_INCLUDED, guard) type, cucheck_absent_type_, ~)
 
@@ -89,7 +90,6 @@ enum cucheck_decoy_ { CUCHECK_DECOY_ };
 enum cucheck_signed_decoy_ { CUCHECK_SIGNED_DECOY_ = -1 };
 
 #define CUCHECK_IS_(value, type) __builtin_types_compatible_p(__typeof__(value), type)
-// NOLINTBEGIN(bugprone-macro-parentheses): one term of a sum
 #define CUCHECK_ADD_LIBRARY_(value, library, type, guard, enumerator) \
     (CUCHECK_IS_(value, CUCHECK_TYPE_IF_(guard, type)) * (1 + (library))) +
 // NOLINTEND(bugprone-macro-parentheses)

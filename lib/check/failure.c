@@ -77,6 +77,7 @@ static void build_and_deliver(struct roomy_report *roomy, const struct failure *
 
     delivery_announce(&delivery);
     report->numbers[CUCHECK_NUMBER_TIME_US] = wall_clock_us();
+    inquiry.facts.is_kernel_reported = *reported_kernel() != '\0';
     inquiry_finish(&inquiry, report);
     add_stack_and_history(report, failure);
     if (!log)

@@ -55,4 +55,8 @@ void set_last_report(const cucheck_report *report);
 /* Points `report` at the failure that it follows, or remembers it as the first. */
 void link_to_history(cucheck_report *report);
 
+/* Where to ask for the summary of this process's kernel fault, which is "" until it is reported. */
+void set_kernel_history(const char *(*summary)(void));
+const char *reported_kernel(void);
+
 #endif

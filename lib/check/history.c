@@ -30,6 +30,19 @@ static bool follows(struct landmark *landmark, const cucheck_report *report)
     return strcmp(landmark->text, text) != 0;
 }
 
+static const char *(*_Atomic kernel_history)(void);
+
+void set_kernel_history(const char *(*summary)(void))
+{
+    kernel_history = summary;
+}
+
+const char *reported_kernel(void)
+{
+    const char *(*const summary)(void) = kernel_history;
+    return summary ? summary() : "";
+}
+
 void link_to_history(cucheck_report *report)
 {
     char line[sizeof first_failure.text + 64] = "";
@@ -43,5 +56,7 @@ void link_to_history(cucheck_report *report)
         FORMAT(line, "this process's first failure was %s", first_failure.text);
     }
     unlock_history();
+    if (report->numbers[CUCHECK_NUMBER_CONTEXT_FAULT] > 0 && *reported_kernel())
+        FORMAT(line, "the fault was reported as %s", reported_kernel());
     report_set_text(report, CUCHECK_TEXT_EARLIER, line);
 }

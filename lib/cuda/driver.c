@@ -81,6 +81,11 @@ bool driver_has_started(void)
     return driver && driver->context_current(&context) == CUDA_SUCCESS;
 }
 
+void driver_forget(void)
+{
+    atomic_store(&found, NULL);
+}
+
 int driver_device_sm(const struct driver *driver, int device)
 {
     int major = 0;

@@ -20,14 +20,13 @@
     X(device_bus_id, cuDeviceGetPCIBusId, , 4010) \
     X(device_memory, cuDeviceTotalMem, _v2, 3020) \
     X(primary_retain, cuDevicePrimaryCtxRetain, , 7000) \
-    X(primary_release, cuDevicePrimaryCtxRelease, _v2, 11000) \
-    X(primary_state, cuDevicePrimaryCtxGetState, , 7000) \
     X(context_current, cuCtxGetCurrent, , 4000) \
     X(context_set, cuCtxSetCurrent, , 4000) \
     X(context_push, cuCtxPushCurrent, _v2, 4000) \
     X(context_pop, cuCtxPopCurrent, _v2, 4000) \
     X(context_device, cuCtxGetDevice, , 2000) \
     X(context_id, cuCtxGetId, , 12000) \
+    X(context_wait, cuCtxSynchronize, , 2000) \
     X(memory_info, cuMemGetInfo, _v2, 3020) \
     X(memory_allocate, cuMemAlloc, _v2, 3020) \
     X(memory_free, cuMemFree, _v2, 3020) \
@@ -35,6 +34,8 @@
     X(host_allocate, cuMemHostAlloc, , 2020) \
     X(host_address, cuMemHostGetDevicePointer, _v2, 3020) \
     X(host_free, cuMemFreeHost, , 2000) \
+    X(stream_create, cuStreamCreate, , 2000) \
+    X(stream_write_value, cuStreamWriteValue32, _v2, 11070) \
     X(stream_query, cuStreamQuery, , 2000) \
     X(stream_context, cuStreamGetCtx, , 9020) \
     X(stream_capturing, cuStreamIsCapturing, , 10000) \
@@ -68,6 +69,9 @@ const struct driver *driver_if_loaded(void);
 const struct driver *driver_load(char *error, size_t error_size);
 
 bool driver_has_started(void);
+
+/* Has the functions looked up afresh, now that they are hooked. No other thread may be running. */
+void driver_forget(void);
 
 /* 90 for sm_90, or -1. */
 int driver_device_sm(const struct driver *driver, int device);

@@ -12,6 +12,7 @@ struct dump {
     struct fault fault;
     int pid;
     int rank;
+    const struct fault_notice *notice; /* NULL for a file that a user names */
 };
 
 /* What the source of a failure saw for itself. All zero for a check. */
@@ -28,6 +29,7 @@ struct inquiry {
     const struct observation *seen;
     const cucheck_site *site;
     const struct driver *driver;
+    bool has_asked_driver; /* for the next two */
     CUresult driver_state; /* what cuCtxGetCurrent returns */
     CUcontext context;
     struct driver_log log;

@@ -80,3 +80,75 @@ bool rule_kernel_fault(const struct facts *facts, cucheck_report *report)
         report_add_hint(report, "%s", exception->advice);
     return true;
 }
+
+static const char *guess_at_obstacle(const struct fault_notice *lost)
+{
+    const struct dump_obstacles *const obstacles = &lost->obstacles;
+    if (obstacles->on_wsl)
+        return "this is WSL, where the driver may write no dumps";
+    if (obstacles->on_jetson)
+        return "this is a Jetson, where the driver may write no dumps";
+    if (obstacles->is_virtual)
+        return "this is a virtual GPU, which may write no dumps unless its host enables debugging";
+    if (obstacles->lacks_debugger)
+        return "libcudadebugger.so.1, which writes dumps, is not installed beside libcuda";
+    if (obstacles->has_cupti)
+        return "CUPTI is loaded, and a profiler that uses it switches dumps off";
+    return NULL;
+}
+
+/* Returns false if nothing that was seen explains it. */
+static bool explain_loss(const struct facts *facts, cucheck_report *report)
+{
+    const struct fault_notice *const lost = facts->dump.lost;
+    const struct dump_obstacles *const obstacles = &lost->obstacles;
+    if (lost->has_ended) {
+        report_add_cause(report, "the process ended before its GPU core dump was complete");
+        report_add_hint(report, "a dump can take several seconds: allow for that in any time limit "
+                                "that kills the process");
+    } else if (lost->has_file) {
+        report_add_cause(report, "the GPU core dump %.1000s cannot be read: %s", lost->path,
+                         facts->dump.problem);
+        report_add_hint(report, "check that its disk has room, or set TMPDIR to one that has");
+    } else if (lost->deadlock == DEADLOCK_IN_TEARDOWN) {
+        report_add_cause(
+            report,
+            "the driver has been stuck destroying a context since, so the process is aborted");
+        report_add_hint(report, "wait for all of a context's work before destroying it");
+    } else if (lost->deadlock == DEADLOCK_IN_LOADER) {
+        report_add_cause(report, "the driver could not load the library that writes dumps in time");
+        report_add_lead(
+            report,
+            "a constructor under dlopen probably launched the kernel, and held the loader up");
+    } else if (obstacles->is_off) {
+        report_add_cause(report, "GPU core dumps are switched off in its environment");
+    } else if (obstacles->goes_to_pipe && lost->has_begun) {
+        report_add_cause(report, "the GPU core dump went to the pipe in CUDA_COREDUMP_FILE");
+        report_add_hint(report, "save it as a file, and give that to `cucheck dump`");
+    } else if (obstacles->folder_error && lost->has_begun) {
+        report_add_cause(report,
+                         "the driver wrote no dump: the folder of %.1000s cannot be used: %s",
+                         lost->path, strerror(obstacles->folder_error));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool rule_lost_dump(const struct facts *facts, cucheck_report *report)
+{
+    const struct fault_notice *const lost = facts->dump.lost;
+    if (!lost)
+        return false;
+    report_add_cause(report, lost->has_begun ? "a kernel faulted, but cannot be named"
+                                             : "work on the GPU faulted, but cannot be named");
+    if (!explain_loss(facts, report)) {
+        report_add_cause(report, "the driver wrote no dump");
+        if (guess_at_obstacle(lost))
+            report_add_lead(report, "%s", guess_at_obstacle(lost));
+        if (!lost->has_begun)
+            report_add_lead(report, "a copy that faults leaves no dump, so it may have been one");
+    }
+    report_add_hint(report, "with CUDA_LAUNCH_BLOCKING=1, a kernel's fault fails its own launch");
+    return true;
+}

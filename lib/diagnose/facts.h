@@ -6,6 +6,7 @@
 #include "diagnose/driver_log.h"
 #include "diagnose/machine.h"
 #include "dump/fault.h"
+#include "util/fault_notice.h"
 
 #include <cucheck/status.h>
 
@@ -14,7 +15,8 @@ enum source {
     SOURCE_OWN_CALL, /* of a timer, or another of the library's functions */
     SOURCE_TRACE,
     SOURCE_DUMP,
-    SOURCE_FILE /* that could not be read */
+    SOURCE_LOST_DUMP, /* a fault that left no dump to read */
+    SOURCE_FILE       /* that could not be read */
 };
 
 struct dump_facts {
@@ -22,6 +24,8 @@ struct dump_facts {
     const char *kernel;
     bool has_block;
     bool has_line;
+    const struct fault_notice *lost; /* for SOURCE_LOST_DUMP */
+    const char *problem;             /* with its file, if it has one */
 };
 
 /* Numbers that are unknown are -1, and pointers NULL. */
@@ -46,6 +50,7 @@ struct facts {
     int device_sm;
     int context_status; /* what a harmless call gets now */
     bool launches_block;
+    bool is_kernel_reported; /* this process's faulting kernel has had a report of its own */
 
     bool has_memory;
     size_t free_bytes;

@@ -2,7 +2,7 @@
  */
 #include "diagnose/diagnose.h"
 
-#include "cuda/nvml.h"
+#include "cuda/device_state.h"
 #include "diagnose/log_source.h"
 #include "diagnose/rules.h"
 #include "os/modules.h"
@@ -39,35 +39,40 @@ static bool may_be_memory(const struct facts *facts)
            cucheck_classify(facts->library, facts->code) == CUCHECK_CLASS_OUT_OF_MEMORY;
 }
 
-static void probe_context(struct inquiry *inquiry)
+static bool calls_for_probe(const struct facts *facts)
 {
-    struct facts *const facts = &inquiry->facts;
     const cucheck_class status_class = cucheck_classify(facts->library, facts->code);
-    facts->context_status = inquiry->context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
-    if (!inquiry->context || !(facts->is_vague || status_class == CUCHECK_CLASS_OUT_OF_MEMORY ||
-                               status_class == CUCHECK_CLASS_CONTEXT_FATAL))
-        return;
-    /* This call fails in a poisoned context, so it finds a fault without synchronising. */
-    facts->context_status =
-        (int)inquiry->driver->memory_info(&facts->free_bytes, &facts->total_bytes);
-    facts->has_memory = facts->context_status == CUDA_SUCCESS;
-    skip_own_log(inquiry->driver);
+    return facts->is_vague || status_class == CUCHECK_CLASS_OUT_OF_MEMORY ||
+           status_class == CUCHECK_CLASS_CONTEXT_FATAL;
 }
 
-static void gather_quickly(struct inquiry *inquiry, const cucheck_report *report)
+static void find_context(struct inquiry *inquiry)
+{
+    if (!inquiry->driver || inquiry->has_asked_driver)
+        return;
+    inquiry->has_asked_driver = true;
+    inquiry->driver_state = inquiry->driver->context_current(&inquiry->context);
+    if (inquiry->driver_state == CUDA_ERROR_NOT_PERMITTED)
+        inquiry->facts.context_status = CUDA_ERROR_NOT_PERMITTED;
+    else if (inquiry->driver_state == CUDA_SUCCESS)
+        inquiry->facts.context_status =
+            inquiry->context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+/* Returns false if it has learnt nothing that could tell this failure from another. */
+static bool gather_quickly(struct inquiry *inquiry, const cucheck_report *report)
 {
     struct facts *const facts = &inquiry->facts;
     if (facts->library == CUCHECK_LIB_CUDA && ask_runtime(inquiry, CUCHECK_PEEK_) == facts->code)
         ask_runtime(inquiry, CUCHECK_CLEAR_);
     const struct driver *const driver = inquiry->driver = driver_if_loaded();
-    if (!driver)
-        return;
-    inquiry->driver_state = driver->context_current(&inquiry->context);
-    if (inquiry->driver_state == CUDA_ERROR_NOT_PERMITTED)
-        facts->context_status = CUDA_ERROR_NOT_PERMITTED;
+    const bool needs_probe = calls_for_probe(facts);
+    if (!driver || (!needs_probe && own_log_is_quiet()))
+        return false;
+    find_context(inquiry);
     /* A forked child, for one, may have inherited the log's lock from a thread it does not have. */
     if (inquiry->driver_state != CUDA_SUCCESS)
-        return;
+        return needs_probe;
 
     /* The log first: a probe that fails adds to it. */
     read_own_log(driver, &inquiry->log);
@@ -75,7 +80,13 @@ static void gather_quickly(struct inquiry *inquiry, const cucheck_report *report
         read_check_text(report->texts[CUCHECK_TEXT_CALL], &facts->text);
         attribute_log(facts);
     }
-    probe_context(inquiry);
+    if (needs_probe && inquiry->context) {
+        /* This call fails in a poisoned context, so it finds a fault without synchronising. */
+        facts->context_status = (int)driver->memory_info(&facts->free_bytes, &facts->total_bytes);
+        facts->has_memory = facts->context_status == CUDA_SUCCESS;
+        skip_own_log(driver);
+    }
+    return needs_probe || facts->call || facts->suspect || !driver->has_log;
 }
 
 static uint64_t fingerprint(const struct inquiry *inquiry)
@@ -84,7 +95,7 @@ static uint64_t fingerprint(const struct inquiry *inquiry)
     const struct failed_call *const call = facts->call ? facts->call : facts->suspect;
     const struct stack *const stack = inquiry->seen->stack;
     uint64_t hash = hash_number((uintptr_t)inquiry->context, (unsigned)facts->context_status);
-    hash = hash_number(hash, 2U * facts->before_launch + is_nearly_full(facts));
+    hash = hash_number(hash, is_nearly_full(facts));
     /* In a poisoned context, every call fails for the one reason. */
     if (call && !is_fault(facts->context_status))
         hash = hash_string(hash_string(hash_number(hash, (unsigned)call->code), call->function),
@@ -104,6 +115,7 @@ uint64_t inquiry_begin(struct inquiry *inquiry, const struct observation *seen,
     inquiry->site = site;
     inquiry->driver = NULL;
     inquiry->driver_state = CUDA_ERROR_NOT_INITIALIZED;
+    inquiry->has_asked_driver = false;
     inquiry->context = NULL;
     inquiry->log.count = 0;
     struct facts *const facts = &inquiry->facts;
@@ -118,9 +130,8 @@ uint64_t inquiry_begin(struct inquiry *inquiry, const struct observation *seen,
     facts->log = &inquiry->log;
     facts->runtime_version = (int)report->numbers[CUCHECK_NUMBER_RUNTIME_VERSION];
     facts->architectures = site->architectures_ ? site->architectures_ : "";
-    if (may_probe(facts))
-        gather_quickly(inquiry, report);
-    return fingerprint(inquiry);
+    const bool has_facts = !may_probe(facts) || gather_quickly(inquiry, report);
+    return (has_facts ? fingerprint(inquiry) : 0) + facts->before_launch;
 }
 
 static void examine_device(struct inquiry *inquiry, cucheck_report *report)
@@ -207,10 +218,11 @@ static void gather_the_rest(struct inquiry *inquiry, cucheck_report *report)
     facts->launches_block = blocking && strcmp(blocking, "1") == 0;
     if (may_be_memory(facts))
         facts->addresses = address_space();
+    find_context(inquiry);
     examine_start(inquiry);
     if (inquiry->driver && inquiry->driver->version(&facts->driver_version) == CUDA_SUCCESS)
         report->numbers[CUCHECK_NUMBER_DRIVER_VERSION] = facts->driver_version;
-    if (inquiry->driver_state == CUDA_SUCCESS) {
+    if (inquiry->driver && inquiry->driver_state == CUDA_SUCCESS) {
         examine_device(inquiry, report);
         skip_own_log(inquiry->driver);
     }
@@ -237,8 +249,8 @@ void inquiry_finish(struct inquiry *inquiry, cucheck_report *report)
     read_check_text(report->texts[CUCHECK_TEXT_CALL], &facts->text);
     if (may_probe(facts)) {
         gather_the_rest(inquiry, report);
-    } else if (facts->source == SOURCE_DUMP) {
-        report->origin = ORIGIN_KERNEL;
+    } else if (facts->source == SOURCE_DUMP || facts->source == SOURCE_LOST_DUMP) {
+        report->origin = facts->source == SOURCE_DUMP ? ORIGIN_KERNEL : ORIGIN_FAULT;
         gather_from_dump(inquiry->seen->dump, report, &facts->dump);
     } else if (facts->source == SOURCE_TRACE) {
         report->origin = ORIGIN_TRACE;

@@ -110,13 +110,19 @@ void gather_from_dump(struct dump *dump, cucheck_report *report, struct dump_fac
 {
     const struct fault *const fault = &dump->fault;
     long long *const numbers = report->numbers;
-    numbers[CUCHECK_NUMBER_TIME_US] = dump->core.modified_us;
     numbers[CUCHECK_NUMBER_PID] = dump->pid > 0 ? dump->pid : -1;
     numbers[CUCHECK_NUMBER_RANK] = dump->rank >= 0 ? dump->rank : -1;
     numbers[CUCHECK_NUMBER_THREAD] = -1;
-    numbers[CUCHECK_NUMBER_CONTEXT_FAULT] = report->code;
     if (dump->pid <= 0)
         report->texts[CUCHECK_TEXT_HOST] = "";
+    if (is_fault(report->code))
+        numbers[CUCHECK_NUMBER_CONTEXT_FAULT] = report->code;
+    if (report->origin == ORIGIN_FAULT) {
+        facts->lost = dump->notice;
+        facts->problem = dump->core.problem;
+        return;
+    }
+    numbers[CUCHECK_NUMBER_TIME_US] = dump->core.modified_us;
     if (fault->has_device) {
         numbers[CUCHECK_NUMBER_DEVICE] = fault->device.number;
         numbers[CUCHECK_NUMBER_DEVICE_SM] = fault->device.sm_major * 10LL + fault->device.sm_minor;

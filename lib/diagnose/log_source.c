@@ -22,6 +22,11 @@ static void note_line(void *data, CUlogLevel level, char *message, size_t length
     reader.is_caught_up = false;
 }
 
+bool own_log_is_quiet(void)
+{
+    return reader.is_caught_up;
+}
+
 void skip_own_log(const struct driver *driver)
 {
     static atomic_flag has_tried = ATOMIC_FLAG_INIT;

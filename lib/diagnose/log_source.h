@@ -8,6 +8,9 @@
 /* This thread's failures since it last read or skipped the log. */
 void read_own_log(const struct driver *driver, struct driver_log *log);
 
+/* Is it certain that there are none? This does not call the driver. */
+bool own_log_is_quiet(void);
+
 /* For the entries that a diagnosis leaves. */
 void skip_own_log(const struct driver *driver);
 

@@ -1,22 +1,10 @@
-/* Why a fault left no GPU core dump. */
+/* What may keep the driver from writing a GPU core dump. It needs only libc. */
 #ifndef DIAGNOSE_MISSING_DUMP_H
 #define DIAGNOSE_MISSING_DUMP_H
 
-#include <stdbool.h>
+#include "util/fault_notice.h"
 
-struct dump_obstacles {
-    int folder_error; /* errno from asking to write in the dump's folder */
-    bool has_cupti;
-    bool lacks_debugger; /* libcudadebugger is not beside libcuda */
-    bool on_wsl;
-    bool on_jetson;
-    bool is_virtual;
-};
-
-/* `path` is the dump's. */
+/* `path` is the dump's, or "" if it goes to a pipe. */
 struct dump_obstacles find_dump_obstacles(const char *path);
-
-/* A guess, worded as one. */
-const char *explain_missing_dump(const struct dump_obstacles *obstacles);
 
 #endif

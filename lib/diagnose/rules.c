@@ -2,12 +2,12 @@
 
 /* Root problems first, and advice last. */
 static rule *const rules[] = {
-    rule_kernel_fault,      rule_start_failure,        rule_host_callback,
-    rule_poisoned_context,  rule_left_by_earlier_call, rule_logged_reason,
-    rule_made_by_library,   rule_out_of_memory,        rule_broken_capture,
-    rule_ptx_too_new,       rule_no_code_for_device,   rule_bad_device_number,
-    rule_mixed_libraries,   rule_advice_for_function,  rule_wrong_context,
-    rule_advice_for_status,
+    rule_kernel_fault,      rule_lost_dump,         rule_start_failure,
+    rule_host_callback,     rule_poisoned_context,  rule_left_by_earlier_call,
+    rule_logged_reason,     rule_made_by_library,   rule_out_of_memory,
+    rule_broken_capture,    rule_ptx_too_new,       rule_no_code_for_device,
+    rule_bad_device_number, rule_mixed_libraries,   rule_advice_for_function,
+    rule_wrong_context,     rule_advice_for_status,
 };
 
 void apply_rules(const struct facts *facts, cucheck_report *report)

@@ -15,7 +15,7 @@ typedef bool rule(const struct facts *facts, cucheck_report *report);
 void apply_rules(const struct facts *facts, cucheck_report *report);
 
 /* dump_rules.c */
-rule rule_kernel_fault;
+rule rule_kernel_fault, rule_lost_dump;
 
 /* context_rules.c */
 rule rule_start_failure, rule_host_callback, rule_poisoned_context, rule_wrong_context;

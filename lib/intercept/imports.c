@@ -1,19 +1,11 @@
 #include "intercept/imports.h"
 
-#include "os/modules.h"
-#include "util/text.h"
-
-#include <link.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the loader's tables hold addresses as integers
-
-struct redirection {
-    const char *name;
-    void *replacement;
-};
 
 static const Elf64_Phdr *find_segment(const struct dl_phdr_info *module, uint32_t type)
 {
@@ -55,27 +47,61 @@ static void overwrite(const struct dl_phdr_info *module, uintptr_t slot, void *r
         mprotect((void *)page, page_size, PROT_READ);
 }
 
-static int redirect_in(struct dl_phdr_info *module, size_t size, void *data)
+static bool is_in_segment(const struct dl_phdr_info *module, uintptr_t address, uint32_t flag)
 {
-    (void)size;
-    const struct redirection *const redirection = data;
-    const Elf64_Rela *const imports = dynamic_table(module, DT_JMPREL);
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const Elf64_Phdr *const segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & flag) &&
+            address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+static bool stores_an_address(const Elf64_Rela *relocation, bool *is_lazy)
+{
+#ifdef __aarch64__
+    enum { CALL = R_AARCH64_JUMP_SLOT, ADDRESS = R_AARCH64_GLOB_DAT, DATA = R_AARCH64_ABS64 };
+#else
+    enum { CALL = R_X86_64_JUMP_SLOT, ADDRESS = R_X86_64_GLOB_DAT, DATA = R_X86_64_64 };
+#endif
+    const uint64_t type = ELF64_R_TYPE(relocation->r_info);
+    *is_lazy = type == CALL;
+    return (type == CALL || type == ADDRESS || type == DATA) && relocation->r_addend == 0;
+}
+
+/* What a slot is for is none of a sanitizer's business. */
+__attribute__((no_sanitize("address", "thread"))) static void
+redirect_table(const struct dl_phdr_info *module, const Elf64_Rela *table, size_t first,
+               size_t bytes, import_chooser *choose)
+{
     const Elf64_Sym *const symbols = dynamic_table(module, DT_SYMTAB);
     const char *const names = dynamic_table(module, DT_STRTAB);
-    const char *const file = file_name_of(module->dlpi_name);
-    if (!imports || !symbols || !names || dynamic_value(module, DT_PLTREL) != DT_RELA ||
-        starts_with(file, "libcuda.") || starts_with(file, "libnvidia"))
-        return 0;
-    const size_t count = dynamic_value(module, DT_PLTRELSZ) / sizeof *imports;
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(names + symbols[ELF64_R_SYM(imports[i].r_info)].st_name, redirection->name) == 0)
-            overwrite(module, module->dlpi_addr + imports[i].r_offset, redirection->replacement);
-    return 0;
+    for (size_t i = first; table && symbols && names && i < bytes / sizeof *table; i++) {
+        const Elf64_Sym *const symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
+        const uintptr_t slot = module->dlpi_addr + table[i].r_offset;
+        bool is_lazy = false;
+        if (!stores_an_address(&table[i], &is_lazy) || symbol->st_shndx != SHN_UNDEF ||
+            slot % sizeof slot != 0 || !is_in_segment(module, slot, PF_W))
+            continue;
+        /* A weak import may be NULL. One that is not bound yet leads to the module's own PLT. */
+        void *const value = *(void **)slot;
+        const bool is_unbound = is_lazy && is_in_segment(module, (uintptr_t)value, PF_X);
+        void *const chosen =
+            value ? choose(names + symbol->st_name, is_unbound ? NULL : value) : NULL;
+        if (chosen && chosen != value)
+            overwrite(module, slot, chosen);
+    }
 }
 
 // NOLINTEND(performance-no-int-to-ptr)
 
-void redirect_imports(const char *name, void *replacement)
+void redirect_imports(const struct dl_phdr_info *module, import_chooser *choose)
 {
-    visit_modules(redirect_in, &(struct redirection){name, replacement});
+    if (dynamic_value(module, DT_PLTREL) == DT_RELA)
+        redirect_table(module, dynamic_table(module, DT_JMPREL), 0,
+                       dynamic_value(module, DT_PLTRELSZ), choose);
+    /* The many relocations that name no symbol come first, and are counted. */
+    redirect_table(module, dynamic_table(module, DT_RELA), dynamic_value(module, DT_RELACOUNT),
+                   dynamic_value(module, DT_RELASZ), choose);
 }

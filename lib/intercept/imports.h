@@ -1,8 +1,14 @@
+/* Rewriting what the loaded modules import, whether through the PLT or not. */
 #ifndef INTERCEPT_IMPORTS_H
 #define INTERCEPT_IMPORTS_H
 
-/* Makes the loaded modules call `replacement` where they import the function `name`, as if it had
- * been preloaded. The driver's own libraries are left alone. */
-void redirect_imports(const char *name, void *replacement);
+#include <link.h>
+
+/* Returns what the module is to call for `symbol`, or NULL to leave it. `bound` is what it calls
+ * now, or NULL if the loader has yet to bind it. Must not call the loader. */
+typedef void *import_chooser(const char *symbol, void *bound);
+
+/* The loader must have finished relocating the module. */
+void redirect_imports(const struct dl_phdr_info *module, import_chooser *choose);
 
 #endif

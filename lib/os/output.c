@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <syslog.h>
@@ -185,18 +186,51 @@ bool wants_colour(int descriptor)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-void print_warning(const char *format, ...)
+__attribute__((format(printf, 2, 0))) static void print_line(const char *label, const char *format,
+                                                             va_list arguments)
 {
     char raw[512];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(raw, sizeof raw, format, arguments);
-    va_end(arguments);
-
     char line[sizeof raw * 4 + 32];
     struct text text = text_in(line, sizeof line);
-    text_add(&text, "cucheck: warning: ");
+    text_add(&text, label);
     text_add_plain(&text, raw);
     text_add(&text, "\n");
     write_record(STDERR_FILENO, line, text.length);
+}
+
+void print_warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("cucheck: warning: ", format, arguments);
+    va_end(arguments);
+}
+
+void print_notice(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("cucheck: ", format, arguments);
+    va_end(arguments);
+}
+
+static void *flush_streams(void *is_done)
+{
+    fflush(stdout);
+    fflush(NULL);
+    *(atomic_bool *)is_done = true;
+    return NULL;
+}
+
+void flush_for_a_moment(void)
+{
+    static atomic_bool is_done;
+    const double deadline = monotonic_ms() + 500;
+    pthread_t flusher;
+    if (start_quiet_thread(&flusher, flush_streams, &is_done) != 0)
+        return;
+    pthread_detach(flusher);
+    while (!is_done && monotonic_ms() < deadline)
+        sleep_ms(0.1);
 }

@@ -11,9 +11,14 @@ int append_record(const char *path, const char *bytes, size_t count);
 
 void syslog_record(const char *line);
 
+/* Flushes the program's stdio before an abort. It is done aside, and given only so long: a stream
+ * may be locked by a thread that is reading, or lead to a full pipe. */
+void flush_for_a_moment(void);
+
 bool wants_colour(int descriptor);
 
-/* One line on stderr, about the library's own set-up. */
+/* One line on stderr, about the library's own set-up or work. */
 PRINTF_LIKE(1) void print_warning(const char *format, ...);
+PRINTF_LIKE(1) void print_notice(const char *format, ...);
 
 #endif

@@ -1,7 +1,7 @@
 #include "os/process.h"
 
 #include "os/settings.h"
-#include "util/rank_variables.h"
+#include "util/rank.h"
 #include "util/text.h"
 
 #include <fcntl.h>
@@ -29,23 +29,16 @@ __attribute__((constructor(101))) static void watch_fork(void)
     pthread_atfork(NULL, NULL, note_fork);
 }
 
-static int read_rank(void)
+static const char *own_variable(const char *name, const void *unused)
 {
-    static const char *const names[] = {RANK_VARIABLES};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *const value = environment(names[i]);
-        char *end = NULL;
-        const long rank = value ? strtol(value, &end, 10) : -1;
-        if (rank >= 0 && rank <= INT_MAX && end != value)
-            return (int)rank;
-    }
-    return -1;
+    (void)unused;
+    return environment(name);
 }
 
 const struct identity *process_identity(void)
 {
     if (identity.pid == 0) {
-        identity = (struct identity){getpid(), gettid(), read_rank(), ""};
+        identity = (struct identity){getpid(), gettid(), rank_from(own_variable, NULL), ""};
         gethostname(identity.host, sizeof identity.host - 1);
     }
     return &identity;

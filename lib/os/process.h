@@ -7,7 +7,7 @@
 struct identity {
     int pid;
     int thread;
-    int rank; /* -1 outside MPI and Slurm */
+    int rank; /* -1 outside MPI, Slurm and torchrun */
     char host[72];
 };
 

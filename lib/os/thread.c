@@ -39,9 +39,9 @@ static void *run_errand(void *data)
 }
 
 /* False if the job is still to be done. */
-static bool delegate(struct errand *errand)
+static bool delegate(struct errand *errand, double patience_ms)
 {
-    const double deadline = monotonic_ms() + 200;
+    const double deadline = monotonic_ms() + patience_ms;
     pthread_t helper;
     if (start_quiet_thread(&helper, run_errand, errand) != 0) {
         free(errand);
@@ -58,14 +58,29 @@ static bool delegate(struct errand *errand)
     return true;
 }
 
-void run_aside(void (*job)(void *data), void *data)
+static bool try_aside(void (*job)(void *data), void *data, double patience_ms)
 {
     SCOPED_NO_CANCEL;
     struct errand *const errand = malloc(sizeof *errand);
     if (errand)
         *errand = (struct errand){job, data, false};
-    if (!errand || !delegate(errand))
+    return errand && delegate(errand, patience_ms);
+}
+
+void run_aside(void (*job)(void *data), void *data)
+{
+    if (!try_aside(job, data, 200))
         job(data);
+}
+
+static void do_nothing(void *data)
+{
+    (void)data;
+}
+
+bool loader_comes_free(double patience_ms)
+{
+    return try_aside(do_nothing, NULL, patience_ms);
 }
 
 int put_off_cancel(void)

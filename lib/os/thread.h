@@ -3,6 +3,7 @@
 #define OS_THREAD_H
 
 #include <pthread.h>
+#include <stdbool.h>
 
 /* pthread_create for a thread that never receives the program's signals. */
 int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *data);
@@ -10,6 +11,9 @@ int start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *data);
 /* Runs `job` on another thread, and waits. Any dlopen or dlsym wipes its thread's dlerror, which
  * the program may be about to read. Runs it here where no other thread could. */
 void run_aside(void (*job)(void *data), void *data);
+
+/* Could dlopen go ahead within that time? Not while a constructor under dlopen is waiting. */
+bool loader_comes_free(double patience_ms);
 
 /* Puts off pthread_cancel until the end of the scope. */
 #define SCOPED_NO_CANCEL \

@@ -39,6 +39,7 @@ static void write_headline(const struct writer *out)
         [ORIGIN_CALL] = {"error", " from "},
         [ORIGIN_EARLIER_CALL] = {"error", " from an earlier call, found before "},
         [ORIGIN_KERNEL] = {"error", " in kernel "},
+        [ORIGIN_FAULT] = {"error", ""},
         [ORIGIN_TRACE] = {"trace", " from "},
         [ORIGIN_REPEAT] = {"note", " from "},
     };

@@ -62,16 +62,16 @@ static void name_trail(cucheck_report *report, struct trail *trail, size_t most_
     trail->unnamed.depth = 0;
 }
 
-void report_name_frames(const cucheck_report *shown)
+void report_name_frames(const cucheck_report *report)
 {
     /* Const to its readers, but no report is a const object, and each has one thread. */
-    cucheck_report *const report = (cucheck_report *)shown;
+    cucheck_report *const owned = (cucheck_report *)report;
     const int saved_errno = errno;
-    name_trail(report, &report->trail, MAX_FRAMES, report->note_count);
-    report->numbers[CUCHECK_NUMBER_STACK_CUT] = report->trail.is_cut ? 1 : -1;
-    for (size_t i = 0; i < report->note_count; i++) {
-        struct note *const note = &report->notes[i];
-        name_trail(report, &note->trail, MAX_NOTE_FRAMES, report->note_count - i - 1);
+    name_trail(owned, &owned->trail, MAX_FRAMES, owned->note_count);
+    owned->numbers[CUCHECK_NUMBER_STACK_CUT] = owned->trail.is_cut ? 1 : -1;
+    for (size_t i = 0; i < owned->note_count; i++) {
+        struct note *const note = &owned->notes[i];
+        name_trail(owned, &note->trail, MAX_NOTE_FRAMES, owned->note_count - i - 1);
         note->shown.stack_cut = note->trail.is_cut;
     }
     errno = saved_errno;

@@ -25,6 +25,7 @@ enum origin {
     ORIGIN_CALL,         /* a checked call */
     ORIGIN_EARLIER_CALL, /* an unchecked one, noticed before a launch */
     ORIGIN_KERNEL,       /* a GPU core dump */
+    ORIGIN_FAULT,        /* a fault on the GPU that left none */
     ORIGIN_TRACE,        /* the driver's log, as it is written */
     ORIGIN_REPEAT        /* the count of a folded failure */
 };

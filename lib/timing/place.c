@@ -67,35 +67,10 @@ cucheck_status find_place(const struct own_call *call, CUstream stream, struct p
     return driver_result(call, status, "examining the stream");
 }
 
-CUresult context_status(const struct context *context)
-{
-    unsigned long long id = 0;
-    const CUresult status = context->driver->context_id(context->handle, &id);
-    return status == 0 && id != context->id ? CUDA_ERROR_CONTEXT_IS_DESTROYED : status;
-}
-
 cucheck_status require_context(const struct own_call *call, const struct context *context)
 {
     const CUresult status = context_status(context);
     if (status == CUDA_ERROR_CONTEXT_IS_DESTROYED)
         return MISUSE(call, "the context that this was recorded in has been destroyed or reset");
     return driver_result(call, status, "examining the context");
-}
-
-const struct driver *enter_context(const struct context *context)
-{
-    CUcontext current = NULL;
-    if (!context)
-        return NULL;
-    context->driver->context_current(&current);
-    return current != context->handle && context->driver->context_push(context->handle) == 0
-               ? context->driver
-               : NULL;
-}
-
-void leave_context(const struct driver *const *pushed_on)
-{
-    CUcontext popped;
-    if (*pushed_on)
-        (*pushed_on)->context_pop(&popped);
 }

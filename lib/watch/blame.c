@@ -1,104 +1,145 @@
-/* After writing a dump, the driver raises SIGABRT on a thread of its own. The handler here reports
- * the dump, then steps aside for whatever the program would have done. */
-#include "watch/watch.h"
+#include "watch/blame.h"
 
 #include "check/failure.h"
-#include "cuda/driver.h"
 #include "os/clock.h"
 #include "os/output.h"
-#include "os/process.h"
 #include "os/settings.h"
-#include "os/thread.h"
 #include "sink/log.h"
 #include "util/arming.h"
-#include "watch/teardown.h"
+#include "watch/dump_file.h"
 
 #include <cucheck/dump.h>
 
+#include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <sys/inotify.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 static const char own_prefix[] = "cucheck-blame-";
 
-/* Ours goes in at start-up, and again if the program replaces it. The program's may call the one
- * that it replaced, so each of ours remembers its own successor. */
-static struct sigaction before_early, before_late;
-static char folder[PATH_MAX];
+static const struct watcher *watcher;
 
-static void report_dump_once(void)
+const struct watcher *active_watcher(void)
 {
-    static atomic_flag reported = ATOMIC_FLAG_INIT;
-    char path[PATH_MAX];
-    if (!find_own_dump(path, sizeof path) || atomic_flag_test_and_set(&reported))
-        return;
-    remember_fault();
-    const struct identity *const self = process_identity();
-    cucheck_report_dump(path, self->pid, self->rank, NULL);
-    logs_flush();
-    if (starts_with(file_name_of(path), own_prefix))
-        unlink(path);
+    return watcher;
 }
 
-static void report_and_pass_on(const struct sigaction *next)
+static void use_watcher(const struct watcher *chosen)
+{
+    watcher = chosen;
+    set_kernel_history(chosen->kernel_summary);
+}
+
+void find_preloaded_watcher(void)
+{
+    if (!environment(RUN_VARIABLE))
+        return;
+    const struct watcher *const *const preloaded =
+        dlsym(RTLD_DEFAULT, CUCHECK_QUOTE_(WATCHER_SYMBOL));
+    dlerror();
+    if (preloaded && *preloaded)
+        use_watcher(*preloaded);
+}
+
+bool wants_to_survive(void)
+{
+    static int answer = -1; /* read once, so that a wrong value gets one warning */
+    if (answer < 0)
+        answer = read_switch("CUCHECK_SURVIVE", false);
+    return answer;
+}
+
+static void report_here(const struct fault_notice *notice, char summary[SUMMARY_SIZE])
+{
+    cucheck_report_fault_(notice, summary, SUMMARY_SIZE);
+    if (!wants_to_survive() && !environment(RUN_SURVIVE_VARIABLE))
+        logs_flush();
+    if (starts_with(file_name_of(notice->path), own_prefix))
+        unlink(notice->path);
+}
+
+static struct sigaction programs_action;
+
+/* For a driver that raises the signal in a way that the watcher does not see. */
+static void on_abort(int signal)
 {
     const int saved_errno = errno;
-    report_dump_once();
-    sigaction(SIGABRT, next, NULL);
-    raise(SIGABRT);
+    watcher->before_abort();
+    sigaction(signal, &programs_action, NULL);
+    raise(signal);
     errno = saved_errno;
 }
 
-static void on_abort_early(int signal)
-{
-    (void)signal;
-    report_and_pass_on(&before_early);
-}
-
-static void on_abort_late(int signal)
-{
-    (void)signal;
-    report_and_pass_on(&before_late);
-}
-
-/* Sleeps until the driver begins a dump, then puts our handler in front of the program's. */
-static void *await_dump(void *unused)
+/* The process outlives a fault that left no dump, or whose abort it handles. */
+static void refuse_success(int status, void *unused)
 {
     (void)unused;
-    char path[PATH_MAX];
-    char events[sizeof(struct inotify_event) + NAME_MAX + 1];
-    const int watcher = inotify_init1(IN_CLOEXEC);
-    /* Adding the watch again proves that the program has not closed and reused the descriptor. */
-    while (inotify_add_watch(watcher, folder, IN_CREATE) >= 0) {
-        if (find_own_dump(path, sizeof path)) {
-            sigaction(SIGABRT, NULL, &before_late);
-            sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort_late}, NULL);
-            break;
-        }
-        if (read(watcher, events, sizeof events) < 0 && errno != EINTR)
-            break;
+    if (status == 0 && watcher->has_faulted()) {
+        fflush(NULL);
+        _exit(EXIT_FAILURE);
     }
-    return NULL;
+}
+
+/* The driver knows %h, %p and %%, and also %t, which is a time that we cannot know. */
+static bool can_be_found_again(const char *pattern)
+{
+    for (const char *at = pattern; (at = strchr(at, '%')); at += 2)
+        if (!at[1] || !strchr("hp%", at[1]))
+            return false;
+    return true;
 }
 
 /* No file or folder exists until there is a fault, so a healthy process leaves nothing behind. */
-static const char *choose_pattern(char *pattern, size_t size)
+static void choose_pattern(struct text *pattern)
 {
     const char *const chosen = environment(DUMP_FILE_VARIABLE);
-    if (chosen && strstr(chosen, "%t"))
+    if (chosen && *chosen && can_be_found_again(chosen)) {
+        text_add(pattern, chosen);
+        return;
+    }
+    if (chosen && *chosen)
         warn_about_setting(DUMP_FILE_VARIABLE, chosen,
-                           "a name with %t in it cannot be found again");
-    else if (chosen && *chosen)
-        return format_into(pattern, size, "%s", chosen);
+                           "a name with any % but %h, %p and %% cannot be found again");
     unsigned long long unguessable = (unsigned long long)wall_clock_us();
     if (getrandom(&unguessable, sizeof unguessable, GRND_NONBLOCK) < 0)
         unguessable ^= (uintptr_t)&unguessable;
-    return format_into(pattern, size, "%s/%s%016llx.%%p", temporary_folder(), own_prefix,
-                       unguessable);
+    add_to_pattern(pattern, temporary_folder());
+    text_printf(pattern, "/%s%016llx.%%p", own_prefix, unguessable);
+}
+
+static cucheck_status arm_and_watch(const struct own_call *call)
+{
+    char pattern[PATH_MAX];
+    char path[PATH_MAX];
+    struct text pattern_text = text_in(pattern, sizeof pattern);
+    struct text path_text = text_in(path, sizeof path);
+    choose_pattern(&pattern_text);
+    expand_process_pattern(pattern, &path_text);
+    /* A folder that is named after the process may be made later. */
+    const int folder_length = (int)(file_name_of(pattern) - pattern);
+    const char *const pid = strstr(pattern, "%p");
+    const int error =
+        is_command(pattern) || (pid && pid < pattern + folder_length) ? 0 : folder_error(path);
+    if (error)
+        return fail_own_call(call, CUCHECK_ERROR_SYSTEM,
+                             "kernel faults cannot be named: no dump can be written in %.*s: %s",
+                             folder_length, pattern, strerror(error));
+    const char *overruled = NULL;
+    const char *const problem = arm_dumps(pattern, &overruled);
+    if (problem)
+        return fail_own_call(call, CUCHECK_ERROR_SYSTEM, "kernel faults cannot be named: %s",
+                             problem);
+    if (overruled)
+        print_warning("%s", overruled);
+    own_dump_path(path);
+    if (!*path)
+        print_warning("a faulting kernel will not be named: " DUMP_FILE_VARIABLE " is not a file");
+    use_watcher(start_watcher());
+    driver_forget();
+    return CUCHECK_OK;
 }
 
 cucheck_status cucheck_enable_blame(void)
@@ -107,33 +148,20 @@ cucheck_status cucheck_enable_blame(void)
     const struct own_call *const call = OWN_CALL_UNPLACED();
     if (enabled)
         return CUCHECK_OK;
-    if (driver_has_started())
-        return fail_own_call(
-            call, CUCHECK_ERROR_MISUSE,
-            "kernel faults cannot be named: CUDA has started already, and this must "
-            "come before the first CUDA call");
-
-    char pattern[PATH_MAX];
-    const char *const name = file_name_of(choose_pattern(pattern, sizeof pattern));
-    FORMAT(folder, "%.*s.", (int)(name - pattern), pattern);
-    if (!strchr(folder, '%') && access(folder, W_OK) != 0)
-        return fail_own_call(call, CUCHECK_ERROR_SYSTEM,
-                             "kernel faults cannot be named: no dump can be written in %s: %s",
-                             folder, strerror(errno));
-    const char *overruled = NULL;
-    const char *const problem = arm_dumps(pattern, &overruled);
-    if (problem)
-        return fail_own_call(call, CUCHECK_ERROR_SYSTEM, "kernel faults cannot be named: %s",
-                             problem);
-    if (overruled)
-        print_warning("%s", overruled);
+    if (!watcher && driver_has_started())
+        return fail_own_call(call, CUCHECK_ERROR_MISUSE,
+                             "kernel faults cannot be named: CUDA has started already, and this "
+                             "must come before the first CUDA call");
+    const cucheck_status status = watcher ? CUCHECK_OK : arm_and_watch(call);
+    if (status != CUCHECK_OK)
+        return status;
 
     enabled = true;
-    guard_exit();
-    hook_teardown();
-    sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort_early}, &before_early);
-    pthread_t thread;
-    if (start_quiet_thread(&thread, await_dump, NULL) == 0)
-        pthread_detach(thread);
+    watcher->report_with(report_here);
+    if (wants_to_survive())
+        watcher->survive();
+    else
+        on_exit(refuse_success, NULL);
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort}, &programs_action);
     return CUCHECK_OK;
 }

@@ -4,6 +4,7 @@
 #include "os/modules.h"
 #include "os/output.h"
 #include "os/settings.h"
+#include "watch/blame.h"
 #include "watch/trace.h"
 
 #include <cucheck/dump.h>
@@ -23,10 +24,11 @@ __attribute__((constructor(102))) static void start_up(void)
 {
     /* Our strings, handlers and thread data outlive any dlclose. */
     pin_own_module();
+    find_preloaded_watcher();
     if (read_switch("CUCHECK_SYNC", false))
         make_launches_synchronous();
     if (read_switch("CUCHECK_TRACE", false))
         start_tracing();
-    if (read_switch("CUCHECK_BLAME", false))
+    if (read_switch("CUCHECK_BLAME", false) || wants_to_survive())
         cucheck_enable_blame();
 }

@@ -148,7 +148,7 @@ static void far_load()
     CUCHECK(cudaDeviceSynchronize());
 }
 
-static __device__ __noinline__ int descend(const int *values, int depth)
+static __device__ __attribute__((noinline)) int descend(const int *values, int depth)
 {
     volatile int kept[16];
     for (int i = 0; i < 16; i++)

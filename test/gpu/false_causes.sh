@@ -53,6 +53,7 @@ test_a_copy_that_faults() {
     expect 1 cucheck run false_causes faulting_copy
     has 'a copy that faults leaves no'
     lacks CUPTI
+    lacks 'a kernel faulted'
 }
 
 test_advice_fits_the_call() {

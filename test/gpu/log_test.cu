@@ -33,6 +33,7 @@ static void judge(const char *function, cudaError_t status, int lines_before)
         judge(#function, function(__VA_ARGS__), lines_before); \
     } while (0)
 
+// NOLINTNEXTLINE(readability-non-const-parameter): CUDA takes it as void *
 static void try_memory(char *device, cudaStream_t stream)
 {
     void *memory = nullptr;

@@ -30,7 +30,7 @@ test_calls_point_one_way() {
         source=${source#"$ROOT"/}
         nm -g "$BUILD/obj/${source%.c}.o" | sed "s|^|$(basename "$(dirname "$source")") |"
     done >symbols
-    awk 'NR == FNR { if (NF == 4 && $4 !~ /^(dl|nvtx|DW\.|cu[A-Z])/) home[$4] = $1; next }
+    awk 'NR == FNR { if (NF == 4 && $4 !~ /^(nvtx|DW\.)/) home[$4] = $1; next }
         NF == 3 && $3 in home { print $1, home[$3], $3 }' symbols symbols >uses
     [ "$(wc -l <uses)" -gt 100 ]
     upward <uses >output

@@ -25,6 +25,45 @@ test_signals_go_both_ways() {
     (trap '' HUP && expect 0 cucheck run sh -c 'kill -HUP $$')
 }
 
+test_a_hang_up_reaches_the_program() {
+    expect 0 timeout 60 python3 -c 'import os, pty
+pid, terminal = pty.fork()
+if pid == 0:
+    os.execvp("cucheck", ["cucheck", "run", "sh", "-c", "echo ready; exec sleep 100"])
+os.read(terminal, 5)
+os.close(terminal)
+assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -1'
+}
+
+test_job_control_by_pid_stops_and_wakes_both() {
+    expect 0 timeout 60 python3 -c 'import os, signal, subprocess as s
+run = s.Popen(["cucheck", "run", "sh", "-c", "echo $$; read line"], stdin=s.PIPE, stdout=s.PIPE, preexec_fn=os.setpgrp)
+child = int(run.stdout.readline())
+run.send_signal(signal.SIGTSTP)
+assert os.WSTOPSIG(os.waitpid(run.pid, os.WUNTRACED)[1]) == signal.SIGTSTP
+assert "T (stopped)" in open(f"/proc/{child}/status").read()
+run.send_signal(signal.SIGCONT)
+run.communicate(b"go\n")
+assert run.returncode == 0'
+}
+
+test_an_alarm_is_the_programs() {
+    local with_alarm=(python3 -c 'import os, signal, sys; signal.alarm(int(sys.argv[1])); os.execvp("cucheck", ["cucheck", "run", *sys.argv[2:]])')
+    expect 142 "${with_alarm[@]}" 1 sleep 60
+    expect 0 "${with_alarm[@]}" 100 python3 -c 'import signal; assert signal.alarm(0) > 0'
+}
+
+test_closed_descriptors_are_seen_at_once() {
+    expect 0 timeout 60 python3 -c 'import subprocess as s
+run = s.Popen(["cucheck", "run", "sh", "-c", "exec >&-; read line"], stdin=s.PIPE, stdout=s.PIPE)
+assert run.stdout.read() == b""
+run.stdin.write(b"go\n")
+run.stdin.close()
+assert run.wait() == 0'
+    CUCHECK_LOG=stdout expect 1 sh -c "cucheck run sh -c '$FAULT' 2>/dev/null"
+    has 'in kernel traps'
+}
+
 test_reports_and_removes_dumps() {
     TMPDIR=$PWD expect 134 cucheck run sh -c "$FAULT; kill -ABRT \$\$"
     has 'in kernel traps'

@@ -5,6 +5,7 @@
 #define __launch_bounds__(threads) // NOLINT(bugprone-reserved-identifier)
 void __syncthreads();              // NOLINT(bugprone-reserved-identifier)
 void __trap();                     // NOLINT(bugprone-reserved-identifier)
+void __threadfence_system();       // NOLINT(bugprone-reserved-identifier)
 long long clock64();
 void configure_launch(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = nullptr);
 template <class Symbol>

@@ -89,7 +89,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 CUresult cuCtxGetCurrent(CUcontext *context)
 {
     *context = (CUcontext)&fake;
-    return fake.init_status ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
+    const bool is_stopped = fake.init_status || (getenv("FAKE_DUMP") && !fake.has_launched);
+    return is_stopped ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
 }
 
 CUresult cuCtxGetDevice(CUdevice *device)

@@ -11,6 +11,7 @@
 
 struct fake_driver {
     CUresult init_status; /* what cuInit gives; other calls then find the driver not initialised */
+    bool has_launched;    /* with FAKE_DUMP set, the first launch stands for cuInit */
     bool poisoned;
     bool gpu_is_behind; /* events recorded now stay pending until something waits */
     size_t free_bytes;
@@ -20,10 +21,13 @@ struct fake_driver {
     int waits;
     float lap_ms;
     int log_reads;
+    int writes; /* on a stream */
     CUstreamCaptureMode capture_mode;
 };
 
 extern struct fake_driver fake;
+
+enum { FAKE_FAULT = 666 }; /* see fake_faults.c */
 
 /* Logs a failure of `function` as the driver does, and returns `status`. `reason` may be NULL. */
 CUresult fake_failure(CUresult status, const char *function, const char *reason);

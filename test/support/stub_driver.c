@@ -13,5 +13,6 @@ STUB(cuCtxDestroy_v2) STUB(cuCtxPopCurrent_v2) STUB(cuStreamCreate) STUB(cuStrea
 STUB(cuMemAlloc_v2) STUB(cuMemGetInfo_v2) STUB(cuModuleLoad) STUB(cuModuleLoadData)
 STUB(cuModuleGetFunction) STUB(cuLaunchHostFunc) STUB(cuMemcpyHtoD_v2) STUB(cuMemAddressReserve)
 STUB(cuLogsRegisterCallback) STUB(cuMemCreate) STUB(cuMemMap) STUB(cuMemUnmap) STUB(cuMemSetAccess)
-STUB(cuMemcpyDtoHAsync_v2)
+STUB(cuMemcpyDtoHAsync_v2) STUB(cuCtxSynchronize) STUB(cuLaunchKernel) STUB(cuModuleUnload)
+STUB(cuDevicePrimaryCtxRetain) STUB(cuDevicePrimaryCtxRelease_v2)
     /* clang-format on */

@@ -238,8 +238,8 @@ TEST(misuse_is_reported_once_at_the_callers_line)
         CUCHECK_ERROR_MISUSE);
 }
 
-cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start,
-                                 cudaEvent_t end) // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter): CUDA's signature
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
 {
     (void)ms, (void)start, (void)end;
     return cudaErrorNotReady;

@@ -1,7 +1,6 @@
 /* The rules, given logs as a real driver wrote them. Each cause has its look-alike. */
 #include "support/harness.h"
 
-#include "diagnose/missing_dump.h"
 #include "diagnose/rules.h"
 
 /* 11:44:47.800 on some day, in a zone that the log does not share. */
@@ -269,7 +268,7 @@ TEST(mixed_libraries_are_a_hint)
 
 static const char *explain_dump(const struct fault *fault, const char *kernel)
 {
-    given.dump = (struct dump_facts){fault, kernel, true, false};
+    given.dump = (struct dump_facts){.fault = fault, .kernel = kernel, .has_block = true};
     return RUNTIME(700, "", "");
 }
 
@@ -289,10 +288,21 @@ TEST(advice_fits_the_kernel)
     assert_contains(explain_dump(&out_of_range, "k"), "dynamic shared memory");
 }
 
+static const char *explain_loss(bool has_begun, struct dump_obstacles obstacles)
+{
+    static struct fault_notice notice;
+    notice = (struct fault_notice){.has_begun = has_begun, .obstacles = obstacles};
+    given.dump.lost = &notice;
+    return RUNTIME(719, "", "");
+}
+
 TEST(a_missing_dump_is_put_down_to_what_is_there)
 {
-#define WHY(...) explain_missing_dump(&(struct dump_obstacles){__VA_ARGS__})
-    assert_contains(WHY(.folder_error = 2), "folder");
+#define WHY(...) explain_loss(false, (struct dump_obstacles){__VA_ARGS__})
+    assert_contains(explain_loss(true, (struct dump_obstacles){.folder_error = 2}), "folder");
+    assert_contains(text, "a kernel faulted");
+    assert_lacks(WHY(.folder_error = 2), "folder");
+    assert_lacks(text, "a kernel faulted");
     assert_contains(WHY(.on_wsl = true, .has_cupti = true), "WSL");
     assert_contains(WHY(.on_jetson = true), "Jetson");
     assert_contains(WHY(.is_virtual = true), "virtual GPU");

@@ -76,6 +76,9 @@ TEST(settings_as_people_type_them)
     assert_lacks(RUN(fail_once, "CUCHECK_BACKTRACE=OFF").errors, "stack:");
     assert_contains(RUN(fail_once, "CUCHECK_LOG=", "CUCHECK_BACKTRACE=").errors, "stack:");
     assert_contains(RUN(fail_once, "SLURM_PROCID=2", "OMPI_COMM_WORLD_RANK=17").errors, "rank 17,");
+    assert_contains(RUN(fail_once, "SLURM_PROCID=0", "RANK=5").errors, "rank 5,");
+    assert_contains(RUN(fail_once, "PMIX_RANK=0", "RANK=5", "LOCAL_RANK=1").errors, "rank 5,");
+    assert_contains(RUN(fail_once, "PMIX_RANK=4", "RANK=0").errors, "rank 4,");
 }
 
 TEST(a_wrong_value_gets_one_warning)

@@ -1,6 +1,6 @@
 /* What NVML knows about a device, which needs no context. */
-#ifndef CUDA_NVML_H
-#define CUDA_NVML_H
+#ifndef CUDA_DEVICE_STATE_H
+#define CUDA_DEVICE_STATE_H
 
 #include "cuda/driver.h"
 

@@ -1,4 +1,4 @@
-#include "cuda/nvml.h"
+#include "cuda/device_state.h"
 
 #include "os/thread.h"
 

@@ -1,0 +1,152 @@
+#include "intercept/hooks.h"
+
+#include "os/lock.h"
+#include "os/output.h"
+
+#include <stdatomic.h>
+
+const struct listener *listeners[MAX_LISTENERS + 1];
+
+/* The runtime takes about 100, and each interposer may take as many again. */
+enum { HOOK_COUNT = 512 };
+
+DEFINE_LOCK(bindings)
+static size_t binding_count;
+static struct binding {
+    const struct driver_function *function;
+    void *_Atomic next;
+    char unbound_symbol[48]; /* "" if `next` was known */
+} bindings[HOOK_COUNT];
+
+static _Thread_local struct {
+    const struct driver_call *call;
+    bool is_listening;
+} thread;
+
+/* On x86-64 and Arm, a function is not harmed by more integer arguments than it takes. */
+#define PARAMETERS                                                                             \
+    uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, \
+        uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l
+typedef CUresult any_function(PARAMETERS);
+
+CUresult intercept_repeat(const struct driver_call *call)
+{
+    const uintptr_t *const a = call->arguments;
+    return (__extension__(any_function *) call->next)(a[0], a[1], a[2], a[3], a[4], a[5], a[6],
+                                                      a[7], a[8], a[9], a[10], a[11]);
+}
+
+static void hook_what_was_looked_up(const struct driver_call *call)
+{
+    // NOLINTBEGIN(performance-no-int-to-ptr)
+    void **const found = (void **)call->arguments[1];
+    if (call->status == CUDA_SUCCESS && *found)
+        *found = hook_for((const char *)call->arguments[0], *found);
+    // NOLINTEND(performance-no-int-to-ptr)
+}
+
+static CUresult make_call(struct binding *binding, struct driver_call *call)
+{
+    call->function = binding->function;
+    call->next = atomic_load_explicit(&binding->next, memory_order_relaxed);
+    if (!call->next)
+        call->next = binding->next = find_definition(binding->unbound_symbol);
+    if (!call->next)
+        return CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;
+    if (call->function->role == ROLE_LOOK_UP) {
+        call->status = intercept_repeat(call);
+        hook_what_was_looked_up(call);
+        return call->status;
+    }
+    /* Behind another interposer, one call may pass through two hooks. */
+    if (thread.call || thread.is_listening)
+        return intercept_repeat(call);
+
+    thread.call = call;
+    thread.is_listening = true;
+    for (const struct listener *const *each = listeners; *each; each++)
+        if ((*each)->before)
+            (*each)->before(call);
+    thread.is_listening = false;
+    call->status = intercept_repeat(call);
+    thread.is_listening = true;
+    for (const struct listener *const *each = listeners; *each; each++)
+        if ((*each)->after)
+            (*each)->after(call);
+    thread.is_listening = false;
+    thread.call = NULL;
+    return call->status;
+}
+
+/* The hooks differ only in their binding, whose number they spell in octal. */
+#define DEFINE_HOOK(number)                                                                       \
+    static CUresult hook_##number(PARAMETERS)                                                     \
+    {                                                                                             \
+        return make_call(&bindings[number],                                                       \
+                         &(struct driver_call){.arguments = {a, b, c, d, e, f, g, h, i, j, k, l}, \
+                                               .caller = __builtin_return_address(0)});           \
+    }
+#define LIST_HOOK(number) hook_##number,
+/* clang-format off */
+#define EACH_8(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
+#define EACH_64(X, n) EACH_8(X, n##0) EACH_8(X, n##1) EACH_8(X, n##2) EACH_8(X, n##3) \
+                      EACH_8(X, n##4) EACH_8(X, n##5) EACH_8(X, n##6) EACH_8(X, n##7)
+#define EACH_HOOK(X) EACH_64(X, 00) EACH_64(X, 01) EACH_64(X, 02) EACH_64(X, 03) \
+                     EACH_64(X, 04) EACH_64(X, 05) EACH_64(X, 06) EACH_64(X, 07)
+EACH_HOOK(DEFINE_HOOK)
+static any_function *const hooks[HOOK_COUNT] = {EACH_HOOK(LIST_HOOK)};
+/* clang-format on */
+
+static bool serves(size_t number, const char *symbol, const void *next)
+{
+    const struct binding *const binding = &bindings[number];
+    if (!next)
+        return strcmp(binding->unbound_symbol, symbol) == 0;
+    return next == binding->next || next == __extension__(void *) hooks[number];
+}
+
+void *hook_for(const char *symbol, void *next)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    const struct driver_function *const function = find_driver_function(symbol);
+    if (!function)
+        return next;
+    lock_bindings();
+    size_t number = 0;
+    while (number < binding_count && !serves(number, symbol, next))
+        number++;
+    if (number == binding_count && number < HOOK_COUNT) {
+        struct binding *const binding = &bindings[binding_count++];
+        binding->function = function;
+        binding->next = next;
+        FORMAT(binding->unbound_symbol, "%s", next ? "" : symbol);
+    }
+    unlock_bindings();
+    if (number < HOOK_COUNT)
+        return __extension__(void *) hooks[number];
+    if (!atomic_flag_test_and_set(&has_warned))
+        print_warning("%s is not watched: all %d hooks are in use", symbol, HOOK_COUNT);
+    return next;
+}
+
+const struct driver_call *intercept_current_call(void)
+{
+    return thread.call;
+}
+
+bool intercept_is_listening(void)
+{
+    return thread.is_listening;
+}
+
+bool intercept_mute(void)
+{
+    const bool was_listening = thread.is_listening;
+    thread.is_listening = true;
+    return was_listening;
+}
+
+void intercept_restore(const bool *was_listening)
+{
+    thread.is_listening = *was_listening;
+}

@@ -1,0 +1,55 @@
+/* What a watched process knows about its fault, for whoever reports it: the process itself, or
+ * `cucheck run`, which gets it over a socket. Both ends are of one build. */
+#ifndef UTIL_FAULT_NOTICE_H
+#define UTIL_FAULT_NOTICE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* How `cucheck run` tells its processes of its socket, and of --survive. */
+#define RUN_VARIABLE "CUCHECK_RUN_"
+#define RUN_SURVIVE_VARIABLE "CUCHECK_RUN_SURVIVE_"
+
+enum notice_kind {
+    NOTICE_CLAIM,   /* this process reports its faults itself */
+    NOTICE_BEGUN,   /* the connection then stays open, and so shows if the process dies */
+    NOTICE_OVER,    /* answered with a summary of the report, once that is out */
+    NOTICE_REPORTED /* by the process itself */
+};
+
+/* Where the driver was stuck, so that it could write no dump. */
+enum deadlock { NO_DEADLOCK, DEADLOCK_IN_TEARDOWN, DEADLOCK_IN_LOADER };
+
+/* What may have kept the driver from writing a dump. */
+struct dump_obstacles {
+    int folder_error; /* errno from asking to write in the dump's folder */
+    bool is_off;      /* by a variable */
+    bool goes_to_pipe;
+    bool has_cupti;
+    bool lacks_debugger; /* libcudadebugger is not beside libcuda */
+    bool on_wsl;
+    bool on_jetson;
+    bool is_virtual;
+};
+
+struct fault_notice {
+    enum notice_kind kind;
+    int pid;
+    int rank;
+    int status;     /* the driver's; 0 if it has given none */
+    bool has_begun; /* the driver set out to write a dump, so it was a kernel */
+    bool has_ended; /* the process, before the dump was over */
+    bool has_file;
+    enum deadlock deadlock;
+    struct dump_obstacles obstacles;
+    char path[PATH_MAX];
+};
+
+enum { SUMMARY_SIZE = 512 };
+
+/* The address of the socket with that name, which is no file. Returns its length. */
+socklen_t run_address(const char *name, struct sockaddr_un *address);
+
+#endif

@@ -1,0 +1,23 @@
+#include "util/rank.h"
+
+#include "util/text.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+int rank_from(const char *(*variable)(const char *name, const void *data), const void *data)
+{
+    /* The innermost launcher first: the others count launchers, not ranks. RANK is torchrun's, but
+     * only for certain beside LOCAL_RANK. */
+    static const char *const names[] = {"RANK",        "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
+                                        "PMI_RANK",    "MV2_COMM_WORLD_RANK",  "RANK",
+                                        "SLURM_PROCID"};
+    for (size_t i = variable("LOCAL_RANK", data) ? 0 : 1; i < COUNT_OF(names); i++) {
+        const char *const value = variable(names[i], data);
+        char *end = NULL;
+        const long rank = value ? strtol(value, &end, 10) : -1;
+        if (rank >= 0 && rank <= INT_MAX && end != value)
+            return (int)rank;
+    }
+    return -1;
+}

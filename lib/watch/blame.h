@@ -1,0 +1,15 @@
+/* The library's side of watching. */
+#ifndef WATCH_BLAME_H
+#define WATCH_BLAME_H
+
+#include "watch/watcher.h"
+
+/* Takes up the watcher of `cucheck run`, if the process has one. For a constructor. */
+void find_preloaded_watcher(void);
+
+/* That one or the library's own; NULL if the process is not watched. */
+const struct watcher *active_watcher(void);
+
+bool wants_to_survive(void);
+
+#endif

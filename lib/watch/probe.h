@@ -1,0 +1,42 @@
+/* With dumps armed, a wait for a kernel that ended before its store faulted returns success, some
+ * milliseconds late, and the dump begins just afterwards. But the context has stopped. So a write
+ * on a private stream tells: it takes microseconds, or it does not finish. */
+#ifndef WATCH_PROBE_H
+#define WATCH_PROBE_H
+
+#include "cuda/driver.h"
+
+/* No fault takes less than twice this to end a wait. */
+enum { LATE_FAULT_MS = 2 };
+
+struct watched_context;
+
+/* Finds or adds it. NULL for a NULL context, and when there are too many. */
+struct watched_context *watch_context(CUcontext context);
+
+/* Only finds it. */
+struct watched_context *known_context(CUcontext context);
+
+/* For going through them: NULL past the last. */
+struct watched_context *watched_context_at(size_t index);
+
+/* Gives a fault that may be on its way up to `patience_ms` to show, unless the context was found
+ * running within LATE_FAULT_MS. Stops once `is_noticed` says that it has shown in another way.
+ * Returns the status of a fault that the driver admits to; else CUDA_ERROR_NOT_READY if a probe was
+ * made, and CUDA_SUCCESS if none was due. */
+CUresult probe_context(struct watched_context *watched, double patience_ms,
+                       bool (*is_noticed)(void));
+
+/* The status of such a fault, or CUDA_SUCCESS, with no waiting. */
+CUresult context_fault(struct watched_context *watched);
+
+void make_probes_due(void);
+
+/* Waits for all of its work, so that the next probe is the last word on it. */
+void drain_context(struct watched_context *watched);
+
+/* Keeps probes off a context while it may be destroyed. */
+bool hold_context(struct watched_context *watched);
+void release_context(struct watched_context *watched, bool is_gone);
+
+#endif

@@ -1,0 +1,13 @@
+/* A watched process's line to `cucheck run`. It is open only while there is something to say. */
+#ifndef WATCH_RUN_LINK_H
+#define WATCH_RUN_LINK_H
+
+#include "util/fault_notice.h"
+
+/* False if there is no `cucheck run` to hear it. `summary` is for NOTICE_OVER. */
+bool tell_run(const struct fault_notice *notice, char summary[SUMMARY_SIZE]);
+
+/* For a forked child. */
+void drop_run_link(void);
+
+#endif

@@ -1,0 +1,33 @@
+/* A fault, from its first sign until it has been reported. Meanwhile the program's calls of the
+ * driver wait, since the driver's answers are not true yet. */
+#ifndef WATCH_VIGIL_H
+#define WATCH_VIGIL_H
+
+#include "cuda/types.h"
+#include "watch/watcher.h"
+
+void vigil_prepare(void);
+void vigil_report_with(fault_reporter *reporter);
+void vigil_survive(void);
+bool vigil_survives(void);
+
+/* The signs, in any order. The first returns false if the dump would deadlock, and must not begin.
+ */
+bool vigil_dump_begins(void);
+void vigil_status_seen(CUresult status);
+void vigil_look_for_dump(void);
+
+/* On the thread that is about to abort. Does nothing if there is no fault. */
+void vigil_before_abort(void);
+
+bool vigil_is_on(void);
+unsigned vigil_count(void); /* of the faults that have come to their report */
+void vigil_await(void);
+
+bool vigil_has_faulted(void);
+const char *vigil_kernel_summary(void);
+
+/* What a bare program would have got in place of `status`. */
+CUresult vigil_true_status(CUresult status);
+
+#endif

@@ -1,0 +1,228 @@
+/* What is done around each hooked call. */
+#include "watch/watcher.h"
+
+#include "cuda/context.h"
+#include "diagnose/facts.h"
+#include "intercept/intercept.h"
+#include "os/clock.h"
+#include "os/process.h"
+#include "os/settings.h"
+#include "util/arming.h"
+#include "watch/probe.h"
+#include "watch/teardown.h"
+#include "watch/vigil.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* A dump begins within a millisecond of the wait's end, on an idle machine. After a wait for the
+ * whole context, there is seldom other work to mistake for a fault. */
+static const double patience_ms = 20;
+static const double patience_after_all_ms = 150;
+
+static const struct driver *_Atomic started; /* set by the first call that finds CUDA working */
+static atomic_bool is_armed, launches_block;
+static _Thread_local double call_began_ms;
+static _Thread_local unsigned vigils_before_call;
+
+static CUcontext current_context(void)
+{
+    CUcontext context = NULL;
+    return started->context_current(&context) == CUDA_SUCCESS ? context : NULL;
+}
+
+static void probe(struct watched_context *watched, double patience)
+{
+    const CUresult result = watched ? probe_context(watched, patience, vigil_is_on) : CUDA_SUCCESS;
+    if (result == CUDA_ERROR_NOT_READY && vigil_survives())
+        vigil_look_for_dump(); /* the work runs on after a dump, whose first sign may be missed */
+    else if (is_fault((int)result))
+        vigil_status_seen(result);
+}
+
+static void probe_all(void)
+{
+    struct watched_context *watched;
+    for (size_t i = 0; (watched = watched_context_at(i)); i++)
+        probe(watched, patience_ms);
+}
+
+/* A program need not wait for its last kernel. One that has faulted by now is still reported. */
+static void before_exit(void)
+{
+    if (intercept_is_listening())
+        return;
+    SCOPED_LISTENING;
+    if (is_armed && !vigil_has_faulted()) {
+        make_probes_due();
+        probe_all();
+    }
+    vigil_await();
+}
+
+static void note_start(void)
+{
+    static atomic_flag is_noted = ATOMIC_FLAG_INIT;
+    const char *const blocking = environment("CUDA_LAUNCH_BLOCKING");
+    launches_block = blocking && strcmp(blocking, "1") == 0;
+    is_armed = dumps_are_armed();
+    started = driver_if_loaded();
+    if (started && !atomic_flag_test_and_set(&is_noted))
+        atexit(before_exit); /* later than CUDA's own, so it runs before them */
+}
+
+static bool is_start(enum role role)
+{
+    return role == ROLE_START || role == ROLE_RETAIN;
+}
+
+static bool is_teardown(enum role role)
+{
+    return role == ROLE_DESTROY || role == ROLE_RESET || role == ROLE_RELEASE;
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): a call's arguments are kept as integers
+
+static CUcontext context_of_wait(const struct driver_call *call)
+{
+    CUcontext context = (CUcontext)call->arguments[0];
+    CUstream stream = (CUstream)call->arguments[0];
+    /* Only the newer cuCtxSynchronize takes a context, so it counts if it is one that we know. */
+    if (call->function->role == ROLE_WAIT_CONTEXT && known_context(context))
+        return context;
+    if (call->function->role == ROLE_WAIT_STREAM && !is_default_stream(stream) &&
+        started->stream_context(stream, &context) == CUDA_SUCCESS)
+        return context;
+    return current_context();
+}
+
+// NOLINTEND(performance-no-int-to-ptr)
+
+/* The driver deadlocks if it destroys a context whose fault it is just noticing. */
+static void before_teardown(const struct driver_call *call)
+{
+    struct watched_context *const doomed = doomed_context(call);
+    if (doomed && is_armed && !vigil_has_faulted()) {
+        drain_context(doomed);
+        probe(doomed, patience_ms);
+    }
+    vigil_await();
+    teardown_begins(doomed);
+}
+
+/* Such a call waits only if it needs the GPU, and then a fault makes it a long one. */
+static bool may_block(enum role role)
+{
+    return role == ROLE_COPY || (role == ROLE_LAUNCH && launches_block);
+}
+
+static void before(const struct driver_call *call)
+{
+    const enum role role = call->function->role;
+    if (vigil_is_on())
+        vigil_await();
+    vigils_before_call = vigil_count();
+    if (is_teardown(role))
+        before_teardown(call);
+    else if (may_block(role))
+        call_began_ms = monotonic_ms();
+}
+
+static void look_for_late_fault(const struct driver_call *call)
+{
+    const enum role role = call->function->role;
+    /* The driver does not say whose an event is, and a copy may involve two contexts. */
+    if (role == ROLE_WAIT_EVENT ||
+        (may_block(role) && monotonic_ms() - call_began_ms > LATE_FAULT_MS))
+        probe_all();
+    else if (role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_FREE)
+        probe(watch_context(context_of_wait(call)),
+              role == ROLE_WAIT_CONTEXT ? patience_after_all_ms : patience_ms);
+}
+
+/* The driver said that the call succeeded, before it had admitted a fault. */
+static CUresult ask_again(const struct driver_call *call)
+{
+    const enum role role = call->function->role;
+    if (role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_WAIT_EVENT)
+        return intercept_repeat(call);
+    struct watched_context *const watched =
+        is_start(role) || is_teardown(role) ? NULL : watch_context(current_context());
+    return watched ? context_fault(watched) : CUDA_SUCCESS;
+}
+
+static void after(struct driver_call *call)
+{
+    const int saved_errno = errno;
+    const enum role role = call->function->role;
+    if (is_teardown(role))
+        teardown_ends(call);
+    if (role == ROLE_RETAIN && call->status == CUDA_SUCCESS)
+        note_retain(call);
+    if (call->status == CUDA_SUCCESS && !started && !is_start(role))
+        note_start();
+    if (call->status == CUDA_SUCCESS && started &&
+        (role == ROLE_LAUNCH || role == ROLE_RECORD_EVENT))
+        watch_context(current_context());
+    if (call->status == CUDA_SUCCESS && started && is_armed && !vigil_is_on())
+        look_for_late_fault(call);
+    else if (call->status != CUDA_SUCCESS && is_fault((int)call->status))
+        vigil_status_seen(call->status);
+    /* A whole dump may come and go during one call. */
+    if (vigil_is_on() || vigil_count() != vigils_before_call) {
+        vigil_await();
+        if (call->status == CUDA_SUCCESS && started)
+            call->status = ask_again(call);
+    }
+    if (call->status != CUDA_SUCCESS)
+        call->status = vigil_true_status(call->status);
+    errno = saved_errno;
+}
+
+static bool is_under_debugger(void)
+{
+    char status[1024];
+    read_file_start("/proc/self/status", status, sizeof status);
+    return !strstr(status, "TracerPid:\t0\n") && strstr(status, "TracerPid:");
+}
+
+/* The driver loads this library on a thread of its own to write a dump, which is the first sign of
+ * one. It also does so for a debugger, and might as it starts. */
+static bool may_load(const char *library)
+{
+    const struct driver_call *const call = intercept_current_call();
+    if (!starts_with(file_name_of(library), "libcudadebugger") || !is_armed ||
+        (call && is_start(call->function->role)) || is_under_debugger())
+        return true;
+    return vigil_dump_begins();
+}
+
+/* Only a watched driver is told to skip the abort. In the environment, the flag would also reach
+ * child processes that are not watched, and hide their faults. */
+static const char *variable(const char *name, const char *value)
+{
+    static _Thread_local char flags[600];
+    if (!value || !vigil_survives() || strcmp(name, DUMP_FLAGS_VARIABLE) != 0)
+        return value;
+    return FORMAT(flags, "%s,skip_abort", value);
+}
+
+static const void *caller(void)
+{
+    const struct driver_call *const call = intercept_current_call();
+    return call ? call->caller : NULL;
+}
+
+const struct watcher *start_watcher(void)
+{
+    static const struct listener listener = {before, after, may_load, vigil_before_abort, variable};
+    static const struct watcher watcher = {
+        vigil_report_with,    vigil_survive, vigil_before_abort,     vigil_has_faulted,
+        vigil_kernel_summary, caller,        intercept_is_listening, intercept_new_modules};
+    vigil_prepare();
+    if (environment(RUN_SURVIVE_VARIABLE))
+        vigil_survive();
+    intercept_listen(&listener);
+    return &watcher;
+}

@@ -1,0 +1,31 @@
+/* The watcher keeps a process whose GPU core dumps are armed behaving as a bare one, and sees each
+ * fault reported. It needs only libc: `cucheck run` loads it into every process, and must bring no
+ * second libz into a program that ships its own. The library has it too, for CUCHECK_BLAME, but
+ * uses the loaded one if there is one. */
+#ifndef WATCH_WATCHER_H
+#define WATCH_WATCHER_H
+
+#include "util/fault_notice.h"
+
+/* Reports the fault, and stores a summary if it could name the kernel. */
+typedef void fault_reporter(const struct fault_notice *notice, char summary[SUMMARY_SIZE]);
+
+/* A change to this, or to the notice, needs a new WATCHER_SYMBOL. */
+struct watcher {
+    void (*report_with)(fault_reporter *reporter); /* in place of `cucheck run` */
+    void (*survive)(void);
+    void (*before_abort)(void); /* for a SIGABRT handler; it does nothing unless there is a dump */
+    bool (*has_faulted)(void);
+    const char *(*kernel_summary)(void);
+    const void *(*caller)(void); /* of this thread's hooked call, or NULL */
+    bool (*is_calling)(void);    /* is this thread's driver call the watcher's own? */
+    void (*hook_new_modules)(void);
+};
+
+/* Call it once, before there are other threads. */
+const struct watcher *start_watcher(void);
+
+/* What preload.so exports: a pointer to the watcher, or NULL. */
+#define WATCHER_SYMBOL cucheck_watcher_1_
+
+#endif

@@ -1,0 +1,257 @@
+#include "run_faults.h"
+
+#include "child.h"
+#include "command.h"
+#include "util/arming.h"
+#include "util/rank.h"
+
+#include <cucheck.h>
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+static const char name_prefix[] = "gpu-core.";
+
+static void await_input(const struct faults *faults, int descriptor)
+{
+    epoll_ctl(faults->events, EPOLL_CTL_ADD, descriptor,
+              &(struct epoll_event){.events = EPOLLIN, .data.fd = descriptor});
+}
+
+static bool open_socket(struct faults *faults)
+{
+    struct sockaddr_un address;
+    const char *const name = file_name_of(faults->folder);
+    const socklen_t length = run_address(name, &address);
+    faults->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return bind(faults->listener, (const struct sockaddr *)&address, length) == 0 &&
+           listen(faults->listener, SOMAXCONN) == 0 && setenv(RUN_VARIABLE, name, 1) == 0;
+}
+
+static void arm(const struct faults *faults)
+{
+    char pattern[2 * PATH_MAX];
+    struct text text = text_in(pattern, sizeof pattern);
+    add_to_pattern(&text, faults->folder);
+    text_printf(&text, "/%s%%p", name_prefix);
+    const char *overruled = NULL;
+    /* CUCHECK_BLAME acts in this process too, and an outer run has set its own. */
+    const char *const before = getenv(DUMP_FILE_VARIABLE);
+    const bool had_file = before && !strstr(before, "/cucheck-");
+    const char *const problem = arm_dumps(pattern, &overruled);
+    if (problem)
+        complain("a faulting kernel will not be named: %s", problem);
+    else if (had_file)
+        complain("ignoring " DUMP_FILE_VARIABLE "; use --keep to keep the dumps");
+    if (overruled)
+        complain("%s", overruled);
+}
+
+bool faults_prepare(struct faults *faults)
+{
+    FORMAT(faults->folder, "%s/cucheck-run.XXXXXX", temporary_folder());
+    if (!mkdtemp(faults->folder)) {
+        complain("cannot make a folder for dumps in %s: %s", temporary_folder(), strerror(errno));
+        return false;
+    }
+    faults->events = epoll_create1(EPOLL_CLOEXEC);
+    if (faults->events < 0 || !open_socket(faults)) {
+        complain("cannot open a socket for the program's processes: %s", strerror(errno));
+        remove_tree(faults->folder);
+        return false;
+    }
+    faults->watcher = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    inotify_add_watch(faults->watcher, faults->folder, IN_CREATE | IN_CLOSE_WRITE);
+    await_input(faults, faults->listener);
+    await_input(faults, faults->watcher);
+    arm(faults);
+    return true;
+}
+
+static const char *variable_of(const char *name, const void *pid)
+{
+    static char value[32];
+    char path[32];
+    FILE *const variables = fopen(FORMAT(path, "/proc/%d/environ", *(const int *)pid), "re");
+    char *variable = NULL;
+    size_t capacity = 0;
+    const char *found = NULL;
+    while (variables && !found && getdelim(&variable, &capacity, '\0', variables) > 0)
+        if (starts_with(variable, name) && variable[strlen(name)] == '=')
+            found = FORMAT(value, "%s", variable + strlen(name) + 1);
+    free(variable);
+    if (variables)
+        fclose(variables);
+    return found;
+}
+
+static struct process *process_of(struct faults *faults, int pid)
+{
+    for (size_t i = faults->count; i-- > 0;)
+        if (faults->processes[i].pid == pid)
+            return &faults->processes[i];
+    struct process *const grown = reallocarray(faults->processes, faults->count + 1, sizeof *grown);
+    if (!grown) {
+        complain("there is no memory to follow process %d", pid);
+        return NULL;
+    }
+    faults->processes = grown;
+    /* A dump does not hold the rank, so it is read while the process is still there. */
+    grown[faults->count] =
+        (struct process){.pid = pid, .rank = rank_from(variable_of, &pid), .link = -1};
+    return &grown[faults->count++];
+}
+
+/* All that can be said for a process that says nothing more. */
+static struct fault_notice notice_for(const struct faults *faults, const struct process *process)
+{
+    struct fault_notice notice = {.pid = process->pid, .rank = process->rank, .has_begun = true};
+    FORMAT(notice.path, "%s/%s%d", faults->folder, name_prefix, process->pid);
+    notice.has_file = access(notice.path, F_OK) == 0;
+    return notice;
+}
+
+static void mark_reported(struct faults *faults, struct process *process)
+{
+    const struct fault_notice notice = notice_for(faults, process);
+    if (faults->keep && notice.has_file && !process->is_reported)
+        complain("kept the dump as %s", notice.path);
+    process->is_reported = faults->any = true;
+}
+
+static void report(struct faults *faults, struct process *process,
+                   const struct fault_notice *notice, char summary[SUMMARY_SIZE])
+{
+    if (!process->is_reported)
+        cucheck_report_fault_(notice, summary, SUMMARY_SIZE);
+    mark_reported(faults, process);
+}
+
+static void report_unannounced(struct faults *faults, struct process *process)
+{
+    char summary[SUMMARY_SIZE];
+    struct fault_notice notice = notice_for(faults, process);
+    notice.has_ended = process->has_begun;
+    report(faults, process, &notice, summary);
+}
+
+static void take_notice(struct faults *faults, struct fault_notice *notice, int link)
+{
+    char summary[SUMMARY_SIZE] = "";
+    struct process *const process = process_of(faults, notice->pid);
+    faults->any |= notice->kind != NOTICE_CLAIM;
+    if (!process)
+        return;
+    notice->path[sizeof notice->path - 1] = '\0';
+    process->rank = notice->rank;
+    process->has_begun = notice->kind == NOTICE_BEGUN;
+    process->link = process->has_begun ? link : -1;
+    if (notice->kind == NOTICE_CLAIM || notice->kind == NOTICE_BEGUN) {
+        process->reports_itself |= notice->kind == NOTICE_CLAIM;
+        process->is_reported = false;
+    } else if (notice->kind == NOTICE_REPORTED) {
+        mark_reported(faults, process);
+    } else {
+        report(faults, process, notice, summary);
+        send(link, summary, strlen(summary) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    }
+}
+
+static void read_link(struct faults *faults, int link)
+{
+    struct fault_notice notice;
+    ssize_t length;
+    while ((length = recv(link, &notice, sizeof notice, MSG_DONTWAIT)) == sizeof notice)
+        take_notice(faults, &notice, link);
+    if (length < 0 && errno == EAGAIN)
+        return;
+    for (size_t i = 0; i < faults->count; i++) {
+        if (faults->processes[i].link == link) {
+            faults->processes[i].link = -1;
+            report_unannounced(faults, &faults->processes[i]);
+        }
+    }
+    close(link);
+}
+
+/* Anyone on the host can see the socket, but only the program's user is heard. */
+static void accept_links(struct faults *faults)
+{
+    for (int link; (link = accept4(faults->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+        struct ucred peer;
+        socklen_t size = sizeof peer;
+        if (getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
+            (peer.uid != geteuid() && peer.uid != 0)) {
+            close(link);
+            continue;
+        }
+        await_input(faults, link);
+        read_link(faults, link);
+    }
+}
+
+static struct process *writer_of(struct faults *faults, const char *name)
+{
+    if (!starts_with(name, name_prefix))
+        return NULL;
+    faults->any = true;
+    return process_of(faults, (int)strtol(name + strlen(name_prefix), NULL, 10));
+}
+
+static void read_folder_events(struct faults *faults)
+{
+    _Alignas(struct inotify_event) char events[16384];
+    for (ssize_t length; (length = read(faults->watcher, events, sizeof events)) > 0;) {
+        for (const char *at = events; at < events + length;) {
+            const struct inotify_event *const event = (const void *)at;
+            struct process *const process = event->len ? writer_of(faults, event->name) : NULL;
+            if (process && (event->mask & IN_CLOSE_WRITE) && !process->has_begun &&
+                !process->reports_itself)
+                report_unannounced(faults, process);
+            at += sizeof *event + event->len;
+        }
+    }
+}
+
+/* Links first: what a process has said about its file comes before the file. */
+void faults_update(struct faults *faults)
+{
+    struct epoll_event ready[64];
+    accept_links(faults);
+    const int count = epoll_wait(faults->events, ready, COUNT_OF(ready), 0);
+    for (int i = 0; i < count; i++)
+        if (ready[i].data.fd != faults->listener && ready[i].data.fd != faults->watcher)
+            read_link(faults, ready[i].data.fd);
+    read_folder_events(faults);
+}
+
+bool faults_are_under_way(const struct faults *faults)
+{
+    for (size_t i = 0; i < faults->count; i++)
+        if (faults->processes[i].link >= 0)
+            return true;
+    return false;
+}
+
+bool faults_finish(struct faults *faults)
+{
+    faults_update(faults);
+    DIR *const listing = opendir(faults->folder);
+    bool has_dumps = false;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct process *const process = writer_of(faults, entry->d_name);
+        has_dumps |= process != NULL;
+        if (process)
+            report_unannounced(faults, process);
+    }
+    if (listing)
+        closedir(listing);
+    if (!faults->keep || !has_dumps)
+        remove_tree(faults->folder);
+    free(faults->processes);
+    return faults->any;
+}

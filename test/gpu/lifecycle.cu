@@ -1,0 +1,374 @@
+// lifecycle CASE: programs that must end the same way bare and watched. With no case, lists them.
+// A healthy one prints its results and returns 0. A faulty one prints the status of the wait that
+// fails when bare, and returns 9; if that wait succeeds, it prints "MISSED".
+#include <cublas_v2.h>
+#include <cuda.h>
+
+#include <cassert>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+#include <vector>
+
+static int *cell;
+static const long far_away = 1L << 36;
+
+static void require(int status, int line)
+{
+    if (status == 0)
+        return;
+    printf("status %d at line %d\n", status, line);
+    fflush(stdout);
+    _exit(8);
+}
+#define OK(...) require(__VA_ARGS__, __LINE__)
+
+static void print_failure(int status)
+{
+    printf(status ? "status %d\n" : "MISSED\n", status);
+    fflush(stdout);
+}
+
+// _exit, so that nothing but the wait itself can have caught the fault.
+static void must_fail(int status)
+{
+    print_failure(status);
+    _exit(status ? 9 : 0);
+}
+
+static __global__ void store(int *values, long index)
+{
+    values[index] = 1;
+}
+
+static __global__ void load(int *values, long index)
+{
+    values[0] = values[index];
+}
+
+static __global__ void add_one(int *values)
+{
+    values[0]++;
+}
+
+static __global__ void asserts(long index)
+{
+    assert(index == 0);
+}
+
+static __global__ void spin_until(const volatile int *flag)
+{
+    while (!*flag) {
+    }
+}
+
+static __global__ void spin_for(long long cycles)
+{
+    for (const long long start = clock64(); clock64() - start < cycles;) {
+    }
+}
+
+static __global__ void find_shared_memory(long *address)
+{
+    __shared__ int tile[32];
+    *address = reinterpret_cast<long>(tile);
+}
+
+// Loading a kernel synchronises, so each is loaded before it matters.
+static void start()
+{
+    OK(cudaMalloc(&cell, 1024));
+    store<<<1, 1>>>(cell, 0);
+    load<<<1, 1>>>(cell, 0);
+    add_one<<<1, 1>>>(cell);
+    OK(cudaDeviceSynchronize());
+}
+
+static cudaStream_t new_stream()
+{
+    cudaStream_t stream;
+    OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return stream;
+}
+
+static void print_cell()
+{
+    int value = 0;
+    OK(cudaMemcpy(&value, cell, sizeof value, cudaMemcpyDefault));
+    printf("cell %d\n", value);
+}
+
+// The kernel ends before its store faults.
+static void late_fault(cudaStream_t stream = nullptr)
+{
+    store<<<2, 64, 0, stream>>>(cell, far_away);
+}
+
+static void late_fault_then_wait()
+{
+    start();
+    late_fault();
+    must_fail(cudaDeviceSynchronize());
+}
+
+static CUcontext new_context()
+{
+    CUcontext context;
+    OK(cuInit(0));
+#if CUDA_VERSION >= 13000
+    OK(cuCtxCreate(&context, nullptr, 0, 0));
+#else
+    OK(cuCtxCreate(&context, 0, 0));
+#endif
+    return context;
+}
+
+static CUmodule late_fault_through_driver()
+{
+    CUcontext context;
+    CUmodule module;
+    CUfunction kernel;
+    OK(cuInit(0));
+    OK(cuDevicePrimaryCtxRetain(&context, 0));
+    OK(cuCtxSetCurrent(context));
+    OK(cuModuleLoadData(&module, ".version 7.0\n.target sm_75\n.address_size 64\n.entry store_low()"
+                                 "{.reg .u64 a; mov.u64 a, 4096; st.global.u32 [a], 1; ret;}\n"));
+    OK(cuModuleGetFunction(&kernel, module, "store_low"));
+    OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr));
+    return module;
+}
+
+template <class During>
+static void capture(cudaStreamCaptureMode mode, During during)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    cudaStream_t stream = new_stream();
+    OK(cudaStreamBeginCapture(stream, mode));
+    add_one<<<1, 1, 0, stream>>>(cell);
+    usleep(5000); // so that a probe is due
+    during();
+    add_one<<<1, 1, 0, stream>>>(cell);
+    OK(cudaStreamEndCapture(stream, &graph));
+    OK(cudaGraphInstantiate(&runnable, graph));
+    OK(cudaGraphLaunch(runnable, stream));
+    OK(cudaStreamSynchronize(stream));
+    print_cell();
+}
+
+static void wait_relaxed(cudaStream_t stream)
+{
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    OK(cudaThreadExchangeStreamCaptureMode(&mode));
+    OK(cudaStreamSynchronize(stream));
+    OK(cudaThreadExchangeStreamCaptureMode(&mode));
+}
+
+// Every hardware queue waits for the host, which must first get past its own waits.
+static void block_all_queues()
+{
+    int *flag = nullptr;
+    cudaEvent_t done;
+    std::vector<cudaStream_t> streams(40);
+    OK(cudaMallocHost(&flag, sizeof *flag));
+    OK(cudaEventCreate(&done));
+    *flag = 1;
+    spin_until<<<1, 1>>>(flag);
+    for (cudaStream_t &stream : streams)
+        stream = new_stream();
+    OK(cudaEventRecord(done));
+    OK(cudaDeviceSynchronize());
+    *static_cast<volatile int *>(flag) = 0;
+    for (cudaStream_t stream : streams) {
+        spin_until<<<1, 1, 0, stream>>>(flag);
+        store<<<1, 1, 0, stream>>>(cell, 1);
+    }
+    for (int i = 0; i < 20; i++) {
+        usleep(3000);
+        OK(cudaEventSynchronize(done));
+    }
+    *static_cast<volatile int *>(flag) = 1;
+    OK(cudaDeviceSynchronize());
+    print_cell();
+}
+
+static void count_on_threads()
+{
+    std::vector<std::thread> threads;
+    threads.reserve(8);
+    for (int i = 0; i < 8; i++) {
+        threads.emplace_back([i] {
+            for (int round = 0; round < 100; round++) {
+                add_one<<<1, 1, 0, cudaStreamPerThread>>>(cell + 8 * i);
+                OK(cudaStreamSynchronize(cudaStreamPerThread));
+            }
+        });
+    }
+    for (std::thread &thread : threads)
+        thread.join();
+    print_cell();
+}
+
+static void dot(const float *values)
+{
+    cublasHandle_t handle;
+    float result = 0;
+    OK(cublasCreate(&handle));
+    const int status = cublasSdot(handle, 4, values, 1, values, 1, &result);
+    if (values != reinterpret_cast<float *>(cell))
+        must_fail(status != 0);
+    printf("dot %d %g\n", status, result);
+}
+
+static cudaEvent_t recorded_event()
+{
+    cudaEvent_t event;
+    OK(cudaEventCreate(&event));
+    OK(cudaEventRecord(event));
+    return event;
+}
+
+template <class Query>
+static int poll_until_ready(Query query)
+{
+    cudaError_t status;
+    while ((status = query()) == cudaErrorNotReady) {
+    }
+    return status;
+}
+
+static void far_load()
+{
+    long address = 0;
+    find_shared_memory<<<1, 1>>>(reinterpret_cast<long *>(cell));
+    OK(cudaMemcpy(&address, cell, sizeof address, cudaMemcpyDefault));
+    load<<<1, 1>>>(cell, (address - reinterpret_cast<long>(cell)) / 4);
+}
+
+static void fault_in_a_graph()
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    cudaStream_t stream = new_stream();
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    late_fault(stream);
+    OK(cudaStreamEndCapture(stream, &graph));
+    OK(cudaGraphInstantiate(&runnable, graph));
+    OK(cudaGraphLaunch(runnable, stream));
+    must_fail(cudaStreamSynchronize(stream));
+}
+
+static __global__ void signal_then_store(volatile int *flag, int *values, long index)
+{
+    *flag = 1;
+    __threadfence_system();
+    values[index] = 1;
+}
+
+static void fault_and_see_it_start()
+{
+    int *flag = nullptr;
+    OK(cudaMallocHost(&flag, sizeof *flag));
+    *flag = 0;
+    signal_then_store<<<1, 1>>>(flag, cell, far_away);
+    while (!*static_cast<volatile int *>(flag)) {
+    }
+    usleep(200);
+}
+
+static int status_of_child(void (*body)())
+{
+    int status = 0;
+    fflush(stdout);
+    if (fork() == 0) {
+        body();
+        exit(0);
+    }
+    wait(&status);
+    return status;
+}
+
+static void end_with(int status)
+{
+    print_failure(status);
+    exit(status ? 9 : 0);
+}
+
+// clang-format off
+#define CASES(X) \
+    X(healthy_plain, start(); print_cell()) \
+    X(healthy_long_kernels, start(); for (int i = 0; i < 5; i++) { spin_for<<<1, 1>>>(10000000); OK(cudaDeviceSynchronize()); } print_cell()) \
+    X(healthy_threads, start(); count_on_threads()) \
+    X(healthy_blocked_queues, start(); block_all_queues()) \
+    X(healthy_one_queue, setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1); start(); block_all_queues()) \
+    X(healthy_wait_in_capture, start(); cudaStream_t other = new_stream(); capture(cudaStreamCaptureModeGlobal, [=] { wait_relaxed(other); })) \
+    X(healthy_thread_waits_in_capture, start(); cudaStream_t other = new_stream(); capture(cudaStreamCaptureModeGlobal, [=] { std::thread(wait_relaxed, other).join(); })) \
+    X(healthy_destroy_in_capture, CUcontext other = new_context(); start(); OK(cuCtxPopCurrent(&other)); start(); capture(cudaStreamCaptureModeGlobal, [=] { cuCtxDestroy(other); })) \
+    X(healthy_resets, for (int i = 0; i < 2; i++) { start(); print_cell(); add_one<<<1, 1>>>(cell); OK(cudaDeviceReset()); }) \
+    X(healthy_exit_with_work_running, start(); int *flag; OK(cudaMallocHost(&flag, 4)); *flag = 0; print_cell(); spin_until<<<1, 1>>>(flag)) \
+    X(healthy_release_with_work_running, start(); int *flag; CUcontext shared; OK(cudaMallocHost(&flag, 4)); *flag = 0; print_cell(); spin_until<<<1, 1>>>(flag); OK(cuDevicePrimaryCtxRetain(&shared, 0)); OK(cuDevicePrimaryCtxRelease(0)); *flag = 1) \
+    X(healthy_fork, start(); printf("child %d\n", status_of_child([] {})); print_cell()) \
+    X(healthy_host_function, start(); OK(cudaLaunchHostFunc(nullptr, [](void *) { usleep(5000); printf("inside %d\n", cudaStreamQuery(nullptr)); }, nullptr)); print_cell()) \
+    X(healthy_failed_calls, start(); printf("%d %d\n", cudaFree(cell + 1), cudaEventSynchronize(nullptr)); usleep(5000); OK(cudaDeviceSynchronize()); printf("%d\n", cudaGetLastError() != 0)) \
+    X(healthy_cublas, start(); OK(cudaMemset(cell, 0, 16)); dot(reinterpret_cast<float *>(cell))) \
+    X(faulty_device_wait, late_fault_then_wait()) \
+    X(faulty_stream_wait, start(); cudaStream_t stream = new_stream(); late_fault(stream); must_fail(cudaStreamSynchronize(stream))) \
+    X(faulty_per_thread_stream, start(); late_fault(cudaStreamPerThread); must_fail(cudaStreamSynchronize(cudaStreamPerThread))) \
+    X(faulty_event_wait, start(); late_fault(); must_fail(cudaEventSynchronize(recorded_event()))) \
+    X(faulty_stream_query, start(); late_fault(); must_fail(poll_until_ready([] { return cudaStreamQuery(nullptr); }))) \
+    X(faulty_event_query, start(); late_fault(); cudaEvent_t event = recorded_event(); must_fail(poll_until_ready([=] { return cudaEventQuery(event); }))) \
+    X(faulty_copy, start(); int value; late_fault(); must_fail(cudaMemcpy(&value, cell, 4, cudaMemcpyDefault))) \
+    X(faulty_copy_called_async, start(); int value; late_fault(); must_fail(cudaMemcpyAsync(&value, cell, 4, cudaMemcpyDefault))) \
+    X(faulty_free, start(); late_fault(); must_fail(cudaFree(cell))) \
+    X(faulty_blocking_launch, setenv("CUDA_LAUNCH_BLOCKING", "1", 1); start(); late_fault(); must_fail(cudaGetLastError())) \
+    X(faulty_after_a_pause, start(); late_fault(); usleep(11000); must_fail(cudaDeviceSynchronize())) \
+    X(faulty_other_thread_waits, start(); late_fault(); std::thread([] { must_fail(cudaDeviceSynchronize()); }).join()) \
+    X(faulty_live_warp, start(); load<<<1, 1>>>(cell, far_away); add_one<<<1, 1>>>(cell); int value; must_fail(cudaMemcpy(&value, cell, 4, cudaMemcpyDefault))) \
+    X(faulty_assert, start(); asserts<<<1, 1>>>(1); must_fail(cudaDeviceSynchronize())) \
+    X(faulty_far_load, start(); far_load(); end_with(cudaDeviceSynchronize())) \
+    X(faulty_graph, start(); fault_in_a_graph()) \
+    X(faulty_cublas, start(); dot(reinterpret_cast<float *>(cell + far_away))) \
+    X(faulty_popped, CUcontext context = new_context(); start(); late_fault(); const int status = cudaDeviceSynchronize(); cuCtxPopCurrent(&context); end_with(status)) \
+    X(faulty_destructor, start(); static struct last { ~last() { late_fault_then_wait(); } } object) \
+    X(faulty_exit_handler, start(); atexit(late_fault_then_wait)) \
+    X(faulty_reset, start(); late_fault(); const int status = cudaDeviceSynchronize(); cudaDeviceReset(); end_with(status)) \
+    X(faulty_release, late_fault_through_driver(); const int status = cuCtxSynchronize(); cuDevicePrimaryCtxRelease(0); end_with(status)) \
+    X(faulty_unload, CUmodule module = late_fault_through_driver(); const int status = cuCtxSynchronize(); cuModuleUnload(module); end_with(status)) \
+    X(faulty_looked_up_destroy, CUcontext context = new_context(); start(); late_fault(); const int status = cudaDeviceSynchronize(); reinterpret_cast<decltype(&cuCtxDestroy)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxDestroy_v2"))(context); end_with(status)) \
+    X(faulty_in_a_child, _exit(status_of_child(late_fault_then_wait) ? 9 : 0)) \
+    X(unwaited_exit, start(); fault_and_see_it_start()) \
+    X(unwaited_reset, start(); late_fault(); cudaDeviceReset()) \
+    X(unwaited_release, late_fault_through_driver(); cuDevicePrimaryCtxRelease(0)) \
+    X(unwaited_slow_release, start(); spin_for<<<1, 1>>>(1); OK(cudaDeviceSynchronize()); spin_for<<<1, 1>>>(50000000); late_fault(); cuDevicePrimaryCtxRelease(0); _exit(0)) \
+    X(slow_dump, start(); load<<<65536, 256>>>(cell, far_away); must_fail(cudaDeviceSynchronize()))
+// clang-format on
+
+#define DEFINE_CASE(name, ...) \
+    static void name()         \
+    {                          \
+        __VA_ARGS__;           \
+    }
+CASES(DEFINE_CASE)
+
+int main(int argc, char **argv)
+{
+#define LIST_CASE(name, ...) {#name, name},
+    static const struct {
+        const char *name;
+        void (*run)();
+    } cases[] = {CASES(LIST_CASE)};
+    for (const auto &each : cases) {
+        if (argc < 2) {
+            puts(each.name);
+        } else if (strcmp(argv[1], each.name) == 0) {
+            each.run();
+            return 0;
+        }
+    }
+    return argc < 2 ? 0 : 2;
+}

@@ -1,0 +1,106 @@
+/* driver_user healthy|faulty WAY: launches, waits in that way, and prints the wait's status. It is
+ * for the modern fake driver. With -DUNLINKED it has only the ways that look the driver up. */
+#include "support/fake_driver.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifdef LINKS_CUCHECK
+#include <cucheck.h>
+#endif
+
+#define AS(function, pointer) (__extension__(__typeof__(&(function)))(pointer))
+#define LAUNCH(function, blocks) (function)(NULL, blocks, 1, 1, 1, 1, 1, 7, NULL, NULL, (void **)11)
+// NOLINTBEGIN(performance-no-int-to-ptr)
+
+static CUresult look_up_and_wait(unsigned blocks, const char *way)
+{
+    void *const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
+    void *const scope = strcmp(way, "default") == 0 ? RTLD_DEFAULT : driver;
+    void *launch = dlsym(scope, "cuLaunchKernel");
+    void *wait = dlsym(scope, "cuStreamSynchronize_ptsz");
+    if (strcmp(way, "runtime") == 0) {
+        void *get = dlsym(driver, "cuGetProcAddress_v2");
+        AS(cuGetProcAddress, get)("cuGetProcAddress", &get, 13000, 0, NULL);
+        AS(cuGetProcAddress, get)("cuLaunchKernel", &launch, 13000, 0, NULL);
+        AS(cuGetProcAddress, get)
+        ("cuStreamSynchronize", &wait, 13000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, NULL);
+    }
+    const CUresult status = LAUNCH(AS(cuLaunchKernel, launch), blocks);
+    return status ? status : AS(cuStreamSynchronize, wait)(NULL);
+}
+
+#ifndef UNLINKED
+static CUresult (*volatile waits[])(void) = {cuCtxSynchronize};
+
+static CUresult wait_many_times(void)
+{
+    for (int i = 0; i < 100000; i++)
+        cuStreamSynchronize(NULL);
+    printf("%s probes, %s\n", fake.writes > 0 && fake.writes < 10000 ? "few" : "no or many",
+           fake.capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED ? "relaxed" : "strict");
+    return CUDA_SUCCESS;
+}
+
+static CUresult call_and_wait(unsigned blocks, const char *way)
+{
+    CUcontext context = NULL;
+    CUresult status = LAUNCH(cuLaunchKernel, blocks);
+    if (strcmp(way, "query") == 0) {
+        while ((status = cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY) {
+        }
+    } else if (strcmp(way, "copy") == 0) {
+        status = cuMemcpyDtoH(&context, 0, 1);
+    } else if (strcmp(way, "table") == 0) {
+        status = waits[0]();
+    } else if (strcmp(way, "destroy") == 0) {
+        cuCtxGetCurrent(&context);
+        status = cuCtxDestroy(context);
+    } else if (strcmp(way, "many") == 0) {
+        status = wait_many_times();
+    } else if (strcmp(way, "none") != 0) {
+        status = cuCtxSynchronize();
+    }
+    return status;
+}
+#endif
+
+int use_driver(const char *health, const char *way);
+int use_driver(const char *health, const char *way)
+{
+    const unsigned blocks = strcmp(health, "faulty") == 0 ? FAKE_FAULT : 1;
+#ifndef UNLINKED
+    if (!strstr("runtime dlsym default", way))
+        return (int)call_and_wait(blocks, way);
+#endif
+    return (int)look_up_and_wait(blocks, way);
+}
+
+static void say_goodbye(int signal)
+{
+    (void)signal;
+    exit(0); // NOLINT(bugprone-signal-handler,cert-sig30-c): as careless programs do
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    if (strcmp(argv[2], "handler") == 0)
+        signal(SIGABRT, say_goodbye);
+    printf("buffered\n");
+    const int status = use_driver(argv[1], argv[2]);
+    printf("status %d\n", status);
+#ifdef LINKS_CUCHECK
+    CUCHECK_TRY_AS(CUCHECK_LIB_DRIVER, status);
+#endif
+    if (strcmp(argv[2], "none") == 0)
+        return 0;
+    fflush(stdout);
+    _exit(0);
+}
+// NOLINTEND(performance-no-int-to-ptr)
