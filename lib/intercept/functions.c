@@ -5,7 +5,7 @@
 static const struct driver_function functions[] = {
     {"cuGetProcAddress", ROLE_LOOK_UP},
     {"cuInit", ROLE_START},
-    {"cuCtxCreate", ROLE_START},
+    {"cuCtxCreate", ROLE_CREATE},
     {"cuDevicePrimaryCtxRetain", ROLE_RETAIN},
     {"cuLaunchKernel", ROLE_LAUNCH},
     {"cuLaunchKernelEx", ROLE_LAUNCH},

@@ -4,8 +4,9 @@
 
 enum role {
     ROLE_LOOK_UP, /* (name, &function, ...) */
+    ROLE_START,   /* of the driver */
+    ROLE_CREATE,  /* (&context, ...) */
     ROLE_RETAIN,  /* (&context, device), which may start the primary context */
-    ROLE_START,   /* of the driver, or of a context */
     ROLE_LAUNCH,
     ROLE_RECORD_EVENT,
     ROLE_WAIT_CONTEXT, /* the three waits change nothing, so they may be made again */

@@ -18,7 +18,7 @@ static struct binding {
     char unbound_symbol[48]; /* "" if `next` was known */
 } bindings[HOOK_COUNT];
 
-static _Thread_local struct {
+static _Thread_local struct thread {
     const struct driver_call *call;
     bool is_listening;
 } thread;
@@ -45,7 +45,7 @@ static void hook_what_was_looked_up(const struct driver_call *call)
     // NOLINTEND(performance-no-int-to-ptr)
 }
 
-static CUresult make_call(struct binding *binding, struct driver_call *call)
+__attribute__((hot)) static CUresult make_call(struct binding *binding, struct driver_call *call)
 {
     call->function = binding->function;
     call->next = atomic_load_explicit(&binding->next, memory_order_relaxed);
@@ -58,33 +58,39 @@ static CUresult make_call(struct binding *binding, struct driver_call *call)
         hook_what_was_looked_up(call);
         return call->status;
     }
+    struct thread *self = &thread;
+    __asm__("" : "+r"(self)); /* or each use would look it up again */
     /* Behind another interposer, one call may pass through two hooks. */
-    if (thread.call || thread.is_listening)
+    if (self->call || self->is_listening)
         return intercept_repeat(call);
 
-    thread.call = call;
-    thread.is_listening = true;
+    self->call = call;
+    self->is_listening = true;
     for (const struct listener *const *each = listeners; *each; each++)
         if ((*each)->before)
             (*each)->before(call);
-    thread.is_listening = false;
+    self->is_listening = false;
     call->status = intercept_repeat(call);
-    thread.is_listening = true;
+    self->is_listening = true;
     for (const struct listener *const *each = listeners; *each; each++)
         if ((*each)->after)
             (*each)->after(call);
-    thread.is_listening = false;
-    thread.call = NULL;
+    self->is_listening = false;
+    self->call = NULL;
     return call->status;
 }
 
-/* The hooks differ only in their binding, whose number they spell in octal. */
-#define DEFINE_HOOK(number)                                                                       \
-    static CUresult hook_##number(PARAMETERS)                                                     \
-    {                                                                                             \
-        return make_call(&bindings[number],                                                       \
-                         &(struct driver_call){.arguments = {a, b, c, d, e, f, g, h, i, j, k, l}, \
-                                               .caller = __builtin_return_address(0)});           \
+/* The hooks differ only in their binding, whose number they spell in octal. Every member is given,
+ * since clearing the rest would cost more than the hook does. */
+#define DEFINE_HOOK(number)                                              \
+    static CUresult hook_##number(PARAMETERS)                            \
+    {                                                                    \
+        struct driver_call call = {NULL,                                 \
+                                   {a, b, c, d, e, f, g, h, i, j, k, l}, \
+                                   __builtin_return_address(0),          \
+                                   CUDA_SUCCESS,                         \
+                                   NULL};                                \
+        return make_call(&bindings[number], &call);                      \
     }
 #define LIST_HOOK(number) hook_##number,
 /* clang-format off */

@@ -29,9 +29,13 @@ struct watched_context {
 DEFINE_LOCK(contexts)
 static struct watched_context contexts[MAX_CONTEXTS];
 static atomic_size_t context_count;
+static CUcontext first_made;
+static bool has_made_several;
+atomic_bool every_context_is_watched;
 
 static void forget_contexts(void)
 {
+    every_context_is_watched = false;
     for (size_t i = 0; i < context_count; i++)
         contexts[i].handle = NULL;
 }
@@ -49,6 +53,21 @@ static struct watched_context *find_context(CUcontext handle)
     return NULL;
 }
 
+/* With the lock held. */
+static void take_count(void)
+{
+    every_context_is_watched = first_made && !has_made_several && find_context(first_made);
+}
+
+void note_context_made(CUcontext context)
+{
+    lock_contexts();
+    has_made_several |= first_made && first_made != context;
+    first_made = first_made ? first_made : context;
+    take_count();
+    unlock_contexts();
+}
+
 static struct watched_context *add_context(CUcontext handle)
 {
     lock_contexts();
@@ -62,6 +81,7 @@ static struct watched_context *add_context(CUcontext handle)
             watched->handle = handle;
         }
     }
+    take_count();
     unlock_contexts();
     return watched;
 }
@@ -89,8 +109,12 @@ bool hold_context(struct watched_context *watched)
 
 void release_context(struct watched_context *watched, bool is_gone)
 {
-    if (is_gone)
+    if (is_gone) {
+        lock_contexts();
         watched->handle = NULL;
+        take_count();
+        unlock_contexts();
+    }
     turn_end(&watched->turn);
 }
 
@@ -217,6 +241,15 @@ CUresult probe_context(struct watched_context *watched, double patience_ms,
 CUresult context_fault(struct watched_context *watched)
 {
     return in_context(watched, query_stream, NULL);
+}
+
+bool is_any_probe_due(void)
+{
+    const double due_since_ms = monotonic_ms() - LATE_FAULT_MS;
+    for (size_t i = 0; i < context_count; i++)
+        if (contexts[i].handle && contexts[i].running_at_ms <= due_since_ms)
+            return true;
+    return false;
 }
 
 void make_probes_due(void)

@@ -6,6 +6,8 @@
 
 #include "cuda/driver.h"
 
+#include <stdatomic.h>
+
 /* No fault takes less than twice this to end a wait. */
 enum { LATE_FAULT_MS = 2 };
 
@@ -16,6 +18,10 @@ struct watched_context *watch_context(CUcontext context);
 
 /* Only finds it. */
 struct watched_context *known_context(CUcontext context);
+
+/* Most processes make one context. While that is watched, a launch need not ask for its own. */
+void note_context_made(CUcontext context);
+extern atomic_bool every_context_is_watched;
 
 /* For going through them: NULL past the last. */
 struct watched_context *watched_context_at(size_t index);
@@ -30,6 +36,7 @@ CUresult probe_context(struct watched_context *watched, double patience_ms,
 /* The status of such a fault, or CUDA_SUCCESS, with no waiting. */
 CUresult context_fault(struct watched_context *watched);
 
+bool is_any_probe_due(void);
 void make_probes_due(void);
 
 /* Waits for all of its work, so that the next probe is the last word on it. */

@@ -13,7 +13,6 @@
 #include "watch/run_link.h"
 #include "watch/teardown.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum stage { CALM, ANNOUNCING, WAITING, REPORTING, ABORTING };
@@ -21,6 +20,7 @@ enum stage { CALM, ANNOUNCING, WAITING, REPORTING, ABORTING };
 static fault_reporter *_Atomic reporter;
 static atomic_bool survives;
 
+atomic_bool vigil_was_needed;
 static _Atomic enum stage stage;
 static atomic_flag has_keeper = ATOMIC_FLAG_INIT;
 static atomic_int seen_status;
@@ -220,6 +220,7 @@ static void *keep_vigil_aside(void *unused)
 static bool leave_calm(enum stage next)
 {
     enum stage expected = CALM;
+    vigil_was_needed = true;
     return atomic_compare_exchange_strong(&stage, &expected, next);
 }
 

@@ -6,6 +6,8 @@
 #include "cuda/types.h"
 #include "watch/watcher.h"
 
+#include <stdatomic.h>
+
 void vigil_prepare(void);
 void vigil_report_with(fault_reporter *reporter);
 void vigil_survive(void);
@@ -19,6 +21,9 @@ void vigil_look_for_dump(void);
 
 /* On the thread that is about to abort. Does nothing if there is no fault. */
 void vigil_before_abort(void);
+
+/* Set for good by the first sign. Until then, a call need ask nothing below. */
+extern atomic_bool vigil_was_needed;
 
 bool vigil_is_on(void);
 unsigned vigil_count(void); /* of the faults that have come to their report */

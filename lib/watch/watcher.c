@@ -20,9 +20,12 @@
  * whole context, there is seldom other work to mistake for a fault. */
 static const double patience_ms = 20;
 static const double patience_after_all_ms = 150;
+/* A bad access takes some milliseconds to stop its context. */
+static const double time_to_stop_ms = 20;
 
 static const struct driver *_Atomic started; /* set by the first call that finds CUDA working */
 static atomic_bool is_armed, launches_block;
+static atomic_bool was_launch_last; /* with no wait or copy since */
 static _Thread_local double call_began_ms;
 static _Thread_local unsigned vigils_before_call;
 
@@ -41,11 +44,11 @@ static void probe(struct watched_context *watched, double patience)
         vigil_status_seen(result);
 }
 
-static void probe_all(void)
+static void probe_all(double patience)
 {
     struct watched_context *watched;
     for (size_t i = 0; (watched = watched_context_at(i)); i++)
-        probe(watched, patience_ms);
+        probe(watched, patience);
 }
 
 /* A program need not wait for its last kernel. One that has faulted by now is still reported. */
@@ -55,8 +58,10 @@ static void before_exit(void)
         return;
     SCOPED_LISTENING;
     if (is_armed && !vigil_has_faulted()) {
+        if (was_launch_last)
+            sleep_ms(time_to_stop_ms);
         make_probes_due();
-        probe_all();
+        probe_all(patience_after_all_ms);
     }
     vigil_await();
 }
@@ -74,7 +79,12 @@ static void note_start(void)
 
 static bool is_start(enum role role)
 {
-    return role == ROLE_START || role == ROLE_RETAIN;
+    return role == ROLE_START || role == ROLE_CREATE || role == ROLE_RETAIN;
+}
+
+static bool is_wait(enum role role)
+{
+    return role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_WAIT_EVENT;
 }
 
 static bool is_teardown(enum role role)
@@ -100,7 +110,7 @@ static CUcontext context_of_wait(const struct driver_call *call)
 // NOLINTEND(performance-no-int-to-ptr)
 
 /* The driver deadlocks if it destroys a context whose fault it is just noticing. */
-static void before_teardown(const struct driver_call *call)
+__attribute__((noinline)) static void before_teardown(const struct driver_call *call)
 {
     struct watched_context *const doomed = doomed_context(call);
     if (doomed && is_armed && !vigil_has_faulted()) {
@@ -117,12 +127,13 @@ static bool may_block(enum role role)
     return role == ROLE_COPY || (role == ROLE_LAUNCH && launches_block);
 }
 
-static void before(const struct driver_call *call)
+__attribute__((hot)) static void before(const struct driver_call *call)
 {
     const enum role role = call->function->role;
-    if (vigil_is_on())
+    if (vigil_was_needed) {
         vigil_await();
-    vigils_before_call = vigil_count();
+        vigils_before_call = vigil_count();
+    }
     if (is_teardown(role))
         before_teardown(call);
     else if (may_block(role))
@@ -135,7 +146,7 @@ static void look_for_late_fault(const struct driver_call *call)
     /* The driver does not say whose an event is, and a copy may involve two contexts. */
     if (role == ROLE_WAIT_EVENT ||
         (may_block(role) && monotonic_ms() - call_began_ms > LATE_FAULT_MS))
-        probe_all();
+        probe_all(patience_ms);
     else if (role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_FREE)
         probe(watch_context(context_of_wait(call)),
               role == ROLE_WAIT_CONTEXT ? patience_after_all_ms : patience_ms);
@@ -145,14 +156,14 @@ static void look_for_late_fault(const struct driver_call *call)
 static CUresult ask_again(const struct driver_call *call)
 {
     const enum role role = call->function->role;
-    if (role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_WAIT_EVENT)
+    if (is_wait(role))
         return intercept_repeat(call);
     struct watched_context *const watched =
         is_start(role) || is_teardown(role) ? NULL : watch_context(current_context());
     return watched ? context_fault(watched) : CUDA_SUCCESS;
 }
 
-static void after(struct driver_call *call)
+__attribute__((noinline)) static void examine(struct driver_call *call)
 {
     const int saved_errno = errno;
     const enum role role = call->function->role;
@@ -160,6 +171,8 @@ static void after(struct driver_call *call)
         teardown_ends(call);
     if (role == ROLE_RETAIN && call->status == CUDA_SUCCESS)
         note_retain(call);
+    if ((role == ROLE_RETAIN || role == ROLE_CREATE) && call->status == CUDA_SUCCESS)
+        note_context_made(*(CUcontext *)call->arguments[0]); // NOLINT(performance-no-int-to-ptr)
     if (call->status == CUDA_SUCCESS && !started && !is_start(role))
         note_start();
     if (call->status == CUDA_SUCCESS && started &&
@@ -178,6 +191,22 @@ static void after(struct driver_call *call)
     if (call->status != CUDA_SUCCESS)
         call->status = vigil_true_status(call->status);
     errno = saved_errno;
+}
+
+/* The driver's work leaves little of ours in the CPU's caches, so each line of code and data that
+ * this touches costs a launch some nanoseconds. */
+__attribute__((hot)) static void after(struct driver_call *call)
+{
+    const enum role role = call->function->role;
+    const bool is_launch = role == ROLE_LAUNCH;
+    if (was_launch_last != is_launch && (is_launch || is_wait(role) || role == ROLE_COPY))
+        atomic_store_explicit(&was_launch_last, is_launch, memory_order_relaxed);
+    const bool is_routine = call->status == CUDA_SUCCESS && started &&
+                            (is_launch ? !launches_block && (every_context_is_watched ||
+                                                             known_context(current_context()))
+                                       : is_wait(role) && !is_any_probe_due());
+    if (!is_routine || vigil_was_needed)
+        examine(call);
 }
 
 static bool is_under_debugger(void)
