@@ -49,8 +49,10 @@ __attribute__((hot)) static CUresult make_call(struct binding *binding, struct d
 {
     call->function = binding->function;
     call->next = atomic_load_explicit(&binding->next, memory_order_relaxed);
-    if (!call->next)
-        call->next = binding->next = find_definition(binding->unbound_symbol);
+    if (!call->next) {
+        call->next = find_definition(binding->unbound_symbol);
+        binding->next = call->next;
+    }
     if (!call->next)
         return CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;
     if (call->function->role == ROLE_LOOK_UP) {
