@@ -1,6 +1,7 @@
 #include "command.h"
 #include "run_faults.h"
 #include "run_signals.h"
+#include "util/choice.h"
 
 #include <cucheck.h>
 
@@ -89,11 +90,12 @@ int run_main(int argc, char **argv)
         {"help", no_argument, NULL, 'h'},  {0}};
     struct faults faults = {0};
     bool trace = false;
+    bool survive = find_switch(getenv("CUCHECK_SURVIVE")) == 1;
     for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
         if (option == 't')
             trace = true;
         else if (option == 's')
-            setenv(RUN_SURVIVE_VARIABLE, "1", 1);
+            survive = true;
         else if (option == 'k')
             faults.keep = true;
         else if (option == 'j')
@@ -108,6 +110,8 @@ int run_main(int argc, char **argv)
     }
     if (!faults_prepare(&faults))
         return EXIT_OWN_FAILURE;
+    if (survive)
+        setenv(RUN_SURVIVE_VARIABLE, "1", 1);
     prepare_preloads(trace);
     return run(argv + optind, &faults);
 }

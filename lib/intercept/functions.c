@@ -2,6 +2,8 @@
 
 #include "util/text.h"
 
+#include <fnmatch.h>
+
 static const struct driver_function functions[] = {
     {"cuGetProcAddress", ROLE_LOOK_UP},
     {"cuInit", ROLE_START},
@@ -20,8 +22,9 @@ static const struct driver_function functions[] = {
     {"cuEventSynchronize", ROLE_WAIT_EVENT},
     {"cuEventQuery", ROLE_WAIT_EVENT},
     {"cuEventElapsedTime", ROLE_WAIT_EVENT},
+    {"cuMemcpy*Async", ROLE_ASYNC_COPY},
     {"cuMemcpy*", ROLE_COPY},
-    {"cuMemset*", ROLE_COPY},
+    {"cuMemset*", ROLE_ASYNC_COPY},
     {"cuMemFree", ROLE_FREE},
     {"cuMemFreeHost", ROLE_FREE},
     {"cuMemHostUnregister", ROLE_FREE},
@@ -43,20 +46,18 @@ static const struct driver_function functions[] = {
     {"cuStreamWaitEvent", ROLE_OTHER},
 };
 
-static bool names(const char *pattern, const char *symbol)
-{
-    while (*pattern && *pattern == *symbol)
-        pattern++, symbol++;
-    return *pattern == '*' ||
-           (!*pattern && (!*symbol || starts_with(symbol, "_v") || starts_with(symbol, "_pt")));
-}
-
 const struct driver_function *find_driver_function(const char *symbol)
 {
     if (symbol[0] != 'c' || symbol[1] != 'u' || symbol[2] < 'A' || symbol[2] > 'Z')
         return NULL;
+    char name[64];
+    const size_t length = strcspn(symbol, "_");
+    if (symbol[length] && !starts_with(symbol + length, "_v") &&
+        !starts_with(symbol + length, "_pt"))
+        return NULL;
+    FORMAT(name, "%.*s", (int)length, symbol);
     for (size_t i = 0; i < COUNT_OF(functions); i++)
-        if (names(functions[i].name, symbol))
+        if (fnmatch(functions[i].name, name, 0) == 0)
             return &functions[i];
     return NULL;
 }

@@ -12,18 +12,19 @@ enum role {
     ROLE_WAIT_CONTEXT, /* the three waits change nothing, so they may be made again */
     ROLE_WAIT_STREAM,  /* (stream) */
     ROLE_WAIT_EVENT,
-    ROLE_COPY,    /* or memset; it may block, whatever its name */
-    ROLE_FREE,    /* which waits for the whole context */
-    ROLE_DESTROY, /* (context) */
-    ROLE_RESET,   /* (device) */
-    ROLE_RELEASE, /* (device), which destroys the primary context if this is its last user */
+    ROLE_COPY,       /* which waits for the work before it */
+    ROLE_ASYNC_COPY, /* or memset; it may block, whatever its name */
+    ROLE_FREE,       /* which waits for the whole context */
+    ROLE_DESTROY,    /* (context) */
+    ROLE_RESET,      /* (device) */
+    ROLE_RELEASE,    /* (device), which destroys the primary context if this is its last user */
     ROLE_OTHER
 };
 
 /* A row stands for every version of a function, and for its twin with per-thread streams. None has
  * more than MAX_ARGUMENTS parameters, and all of those are integers or pointers. */
 struct driver_function {
-    const char *name; /* a last * stands for any ending */
+    const char *name; /* a pattern of the shell; the first row that matches counts */
     enum role role;
 };
 

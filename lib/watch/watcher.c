@@ -124,7 +124,7 @@ __attribute__((noinline)) static void before_teardown(const struct driver_call *
 /* Such a call waits only if it needs the GPU, and then a fault makes it a long one. */
 static bool may_block(enum role role)
 {
-    return role == ROLE_COPY || (role == ROLE_LAUNCH && launches_block);
+    return role == ROLE_ASYNC_COPY || (role == ROLE_LAUNCH && launches_block);
 }
 
 __attribute__((hot)) static void before(const struct driver_call *call)
@@ -144,7 +144,7 @@ static void look_for_late_fault(const struct driver_call *call)
 {
     const enum role role = call->function->role;
     /* The driver does not say whose an event is, and a copy may involve two contexts. */
-    if (role == ROLE_WAIT_EVENT ||
+    if (role == ROLE_WAIT_EVENT || role == ROLE_COPY ||
         (may_block(role) && monotonic_ms() - call_began_ms > LATE_FAULT_MS))
         probe_all(patience_ms);
     else if (role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_FREE)
@@ -199,12 +199,13 @@ __attribute__((hot)) static void after(struct driver_call *call)
 {
     const enum role role = call->function->role;
     const bool is_launch = role == ROLE_LAUNCH;
-    if (was_launch_last != is_launch && (is_launch || is_wait(role) || role == ROLE_COPY))
+    const bool has_waited = is_wait(role) || role == ROLE_COPY;
+    if (was_launch_last != is_launch && (is_launch || has_waited))
         atomic_store_explicit(&was_launch_last, is_launch, memory_order_relaxed);
     const bool is_routine = call->status == CUDA_SUCCESS && started &&
                             (is_launch ? !launches_block && (every_context_is_watched ||
                                                              known_context(current_context()))
-                                       : is_wait(role) && !is_any_probe_due());
+                                       : has_waited && !is_any_probe_due());
     if (!is_routine || vigil_was_needed)
         examine(call);
 }

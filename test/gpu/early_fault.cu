@@ -3,7 +3,7 @@
 
 static __global__ void load(int *values)
 {
-    values[0] = values[1];
+    values[0] = values[1]; // NOLINT(clang-analyzer-core.NullDereference): the fault
 }
 
 static const struct early {

@@ -204,7 +204,7 @@ static void count_on_threads()
     for (int i = 0; i < 8; i++) {
         threads.emplace_back([i] {
             for (int round = 0; round < 100; round++) {
-                add_one<<<1, 1, 0, cudaStreamPerThread>>>(cell + 8 * i);
+                add_one<<<1, 1, 0, cudaStreamPerThread>>>(cell + 8L * i);
                 OK(cudaStreamSynchronize(cudaStreamPerThread));
             }
         });
@@ -323,6 +323,7 @@ static void end_with(int status)
     X(faulty_stream_query, start(); late_fault(); must_fail(poll_until_ready([] { return cudaStreamQuery(nullptr); }))) \
     X(faulty_event_query, start(); late_fault(); cudaEvent_t event = recorded_event(); must_fail(poll_until_ready([=] { return cudaEventQuery(event); }))) \
     X(faulty_copy, start(); int value; late_fault(); must_fail(cudaMemcpy(&value, cell, 4, cudaMemcpyDefault))) \
+    X(faulty_copy_after_host_work, start(); int value; late_fault(); usleep(3500); must_fail(cudaMemcpy(&value, cell, 4, cudaMemcpyDefault))) \
     X(faulty_copy_called_async, start(); int value; late_fault(); must_fail(cudaMemcpyAsync(&value, cell, 4, cudaMemcpyDefault))) \
     X(faulty_free, start(); late_fault(); must_fail(cudaFree(cell))) \
     X(faulty_blocking_launch, setenv("CUDA_LAUNCH_BLOCKING", "1", 1); start(); late_fault(); must_fail(cudaGetLastError())) \

@@ -55,6 +55,9 @@ static CUresult call_and_wait(unsigned blocks, const char *way)
         }
     } else if (strcmp(way, "copy") == 0) {
         status = cuMemcpyDtoH(&context, 0, 1);
+    } else if (strcmp(way, "short-copy") == 0) {
+        usleep(4000); /* the fault ends the wait a millisecond later */
+        status = cuMemcpyDtoH(&context, 0, 1);
     } else if (strcmp(way, "table") == 0) {
         status = waits[0]();
     } else if (strcmp(way, "destroy") == 0) {

@@ -38,7 +38,7 @@ test_the_fake_hides_a_late_fault_from_an_unwatched_program() {
 
 test_every_kind_of_wait() {
     program
-    catches sync query copy table
+    catches sync query copy short-copy table
     FAKE_KIND=live catches sync copy
 }
 
@@ -197,6 +197,14 @@ test_a_survivor_gets_the_status_of_a_bare_program_and_one_report() {
         has 'earlier: the fault was reported as cudaErrorIllegalAddress (700) at /src/test/gpu/fault_kernels.cu:41 in kernel last_store'
         lacks 'run under'
     done
+}
+
+test_run_takes_the_setting_for_a_program_that_does_not_link_the_library() {
+    program
+    CUCHECK_SURVIVE=' Yes ' watched 1 ./program faulty sync
+    named
+    has 'status 700'
+    CUCHECK_SURVIVE=0 watched 134 ./program faulty sync
 }
 
 test_a_process_that_is_not_watched_does_not_survive() {
