@@ -106,6 +106,9 @@ static bool explain_loss(const struct facts *facts, cucheck_report *report)
         report_add_cause(report, "the process ended before its GPU core dump was complete");
         report_add_hint(report, "a dump can take several seconds: allow for that in any time limit "
                                 "that kills the process");
+    } else if (lost->has_file && strcmp(facts->dump.problem, NO_FAULT_RECORDED) == 0) {
+        report_add_cause(report, "the GPU core dump is whole, but " NO_FAULT_RECORDED);
+        report_add_lead(report, "that can happen in a process with several contexts on one GPU");
     } else if (lost->has_file) {
         report_add_cause(report, "the GPU core dump %.1000s cannot be read: %s", lost->path,
                          facts->dump.problem);

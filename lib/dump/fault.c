@@ -134,7 +134,7 @@ bool find_fault(struct core_file *core, struct fault *fault)
     const uint32_t sm_exception = best.exception;
     examine_warps(core, &best, fault);
     if (best.evidence == NO_EVIDENCE && !core->problem)
-        core->problem = "it records no fault";
+        core->problem = NO_FAULT_RECORDED;
 
     fault->pc = best.pc;
     fault->exception = best.exception == EXCEPTION_NONE && best.evidence == WARP_PC

@@ -24,6 +24,8 @@ struct fault {
     bool has_device;
 };
 
+#define NO_FAULT_RECORDED "it records no fault"
+
 /* False, with core->problem set, if the dump is damaged or records no fault. */
 bool find_fault(struct core_file *core, struct fault *fault);
 

@@ -12,9 +12,11 @@ enum { HOOK_COUNT = 512 };
 
 DEFINE_LOCK(bindings)
 static size_t binding_count;
+static atomic_uint launch_reasons = REASON_START | REASON_CONTEXT;
 static struct binding {
     const struct driver_function *function;
     void *_Atomic next;
+    bool is_launch;
     char unbound_symbol[48]; /* "" if `next` was known */
 } bindings[HOOK_COUNT];
 
@@ -45,6 +47,7 @@ static void hook_what_was_looked_up(const struct driver_call *call)
     // NOLINTEND(performance-no-int-to-ptr)
 }
 
+/* A call whose status is a failure has been made already. */
 __attribute__((hot)) static CUresult make_call(struct binding *binding, struct driver_call *call)
 {
     call->function = binding->function;
@@ -62,17 +65,19 @@ __attribute__((hot)) static CUresult make_call(struct binding *binding, struct d
     }
     struct thread *self = &thread;
     __asm__("" : "+r"(self)); /* or each use would look it up again */
+    const bool has_failed = call->status != CUDA_SUCCESS;
     /* Behind another interposer, one call may pass through two hooks. */
     if (self->call || self->is_listening)
-        return intercept_repeat(call);
+        return has_failed ? call->status : intercept_repeat(call);
 
     self->call = call;
     self->is_listening = true;
     for (const struct listener *const *each = listeners; *each; each++)
-        if ((*each)->before)
+        if ((*each)->before && !has_failed)
             (*each)->before(call);
     self->is_listening = false;
-    call->status = intercept_repeat(call);
+    if (!has_failed)
+        call->status = intercept_repeat(call);
     self->is_listening = true;
     for (const struct listener *const *each = listeners; *each; each++)
         if ((*each)->after)
@@ -82,17 +87,31 @@ __attribute__((hot)) static CUresult make_call(struct binding *binding, struct d
     return call->status;
 }
 
-/* The hooks differ only in their binding, whose number they spell in octal. Every member is given,
- * since clearing the rest would cost more than the hook does. */
-#define DEFINE_HOOK(number)                                              \
-    static CUresult hook_##number(PARAMETERS)                            \
-    {                                                                    \
-        struct driver_call call = {NULL,                                 \
-                                   {a, b, c, d, e, f, g, h, i, j, k, l}, \
-                                   __builtin_return_address(0),          \
-                                   CUDA_SUCCESS,                         \
-                                   NULL};                                \
-        return make_call(&bindings[number], &call);                      \
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l
+
+__attribute__((noinline)) static CUresult hear_failure(struct binding *binding, CUresult status)
+{
+    return make_call(binding, &(struct driver_call){.status = status});
+}
+
+__attribute__((always_inline)) static inline CUresult enter(struct binding *binding,
+                                                            const void *caller, PARAMETERS)
+{
+    void *const next = binding->next;
+    if (__builtin_expect(binding->is_launch && next && !launch_reasons, 1)) {
+        const CUresult status = (__extension__(any_function *) next)(ARGUMENTS);
+        return status == CUDA_SUCCESS ? status : hear_failure(binding, status);
+    }
+    /* Every member is given, since clearing the rest would cost more than the hook does. */
+    struct driver_call call = {NULL, {ARGUMENTS}, caller, CUDA_SUCCESS, NULL};
+    return make_call(binding, &call);
+}
+
+/* The hooks differ only in their binding, whose number they spell in octal. */
+#define DEFINE_HOOK(number)                                                      \
+    static CUresult hook_##number(PARAMETERS)                                    \
+    {                                                                            \
+        return enter(&bindings[number], __builtin_return_address(0), ARGUMENTS); \
     }
 #define LIST_HOOK(number) hook_##number,
 /* clang-format off */
@@ -127,6 +146,7 @@ void *hook_for(const char *symbol, void *next)
         struct binding *const binding = &bindings[binding_count++];
         binding->function = function;
         binding->next = next;
+        binding->is_launch = function->role == ROLE_LAUNCH;
         FORMAT(binding->unbound_symbol, "%s", next ? "" : symbol);
     }
     unlock_bindings();
@@ -135,6 +155,14 @@ void *hook_for(const char *symbol, void *next)
     if (!atomic_flag_test_and_set(&has_warned))
         print_warning("%s is not watched: all %d hooks are in use", symbol, HOOK_COUNT);
     return next;
+}
+
+void intercept_hear_launches(enum launch_reason reason, bool applies)
+{
+    if (applies)
+        launch_reasons |= reason;
+    else
+        launch_reasons &= ~(unsigned)reason;
 }
 
 const struct driver_call *intercept_current_call(void)

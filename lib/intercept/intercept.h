@@ -32,6 +32,16 @@ struct listener {
 /* Starts intercepting, if this is the first. Call it before there are other threads. */
 void intercept_listen(const struct listener *listener);
 
+/* On a cold cache, listening costs a launch 3%. So while there is no reason to, a launch is heard
+ * only if it fails, and then only `after`, without its arguments or caller. */
+enum launch_reason {
+    REASON_START = 1,   /* the watcher has yet to see CUDA work */
+    REASON_CONTEXT = 2, /* a launch may go to a context that is not watched */
+    REASON_FAULT = 4,
+    REASON_SETTING = 8
+};
+void intercept_hear_launches(enum launch_reason reason, bool applies);
+
 /* Hooks the modules that were loaded since the last time. Each dlsym does this too. */
 void intercept_new_modules(void);
 

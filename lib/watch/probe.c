@@ -2,6 +2,7 @@
 
 #include "cuda/context.h"
 #include "diagnose/facts.h"
+#include "intercept/intercept.h"
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/turn.h"
@@ -29,13 +30,12 @@ struct watched_context {
 DEFINE_LOCK(contexts)
 static struct watched_context contexts[MAX_CONTEXTS];
 static atomic_size_t context_count;
-static CUcontext first_made;
-static bool has_made_several;
-atomic_bool every_context_is_watched;
+static CUcontext made[MAX_CONTEXTS];
+static size_t made_count;
 
 static void forget_contexts(void)
 {
-    every_context_is_watched = false;
+    intercept_hear_launches(REASON_CONTEXT, true);
     for (size_t i = 0; i < context_count; i++)
         contexts[i].handle = NULL;
 }
@@ -56,14 +56,20 @@ static struct watched_context *find_context(CUcontext handle)
 /* With the lock held. */
 static void take_count(void)
 {
-    every_context_is_watched = first_made && !has_made_several && find_context(first_made);
+    bool are_all_watched = made_count > 0 && made_count < MAX_CONTEXTS;
+    for (size_t i = 0; i < made_count && are_all_watched; i++)
+        are_all_watched = find_context(made[i]);
+    intercept_hear_launches(REASON_CONTEXT, !are_all_watched);
 }
 
 void note_context_made(CUcontext context)
 {
     lock_contexts();
-    has_made_several |= first_made && first_made != context;
-    first_made = first_made ? first_made : context;
+    size_t i = 0;
+    while (i < made_count && made[i] != context)
+        i++;
+    if (i == made_count && i < MAX_CONTEXTS)
+        made[made_count++] = context;
     take_count();
     unlock_contexts();
 }
@@ -157,11 +163,11 @@ static CUresult query_stream(struct watched_context *watched, const void *unused
 {
     (void)unused;
     const struct driver *const driver = watched->context.driver;
-    CUstream made = NULL;
+    CUstream stream = NULL;
     if (watched->stream)
         return driver->stream_query(watched->stream);
-    const CUresult status = driver->stream_create(&made, CU_STREAM_NON_BLOCKING);
-    watched->stream = status == CUDA_SUCCESS ? made : NULL;
+    const CUresult status = driver->stream_create(&stream, CU_STREAM_NON_BLOCKING);
+    watched->stream = status == CUDA_SUCCESS ? stream : NULL;
     return status;
 }
 
@@ -252,10 +258,25 @@ bool is_any_probe_due(void)
     return false;
 }
 
-void make_probes_due(void)
+static CUresult await_blocking_streams(struct watched_context *watched, const void *patience_ms)
 {
-    for (size_t i = 0; i < context_count; i++)
-        contexts[i].running_at_ms = 0;
+    const struct driver *const driver = watched->context.driver;
+    const double deadline = monotonic_ms() + *(const double *)patience_ms;
+    CUstreamCaptureStatus capture;
+    watched->running_at_ms = 0;
+    /* This fails during a capture, which the query would break. */
+    CUresult status = driver->stream_capturing(CU_STREAM_LEGACY, &capture);
+    if (status != CUDA_SUCCESS)
+        return status;
+    while ((status = driver->stream_query(CU_STREAM_LEGACY)) == CUDA_ERROR_NOT_READY &&
+           monotonic_ms() < deadline)
+        sleep_ms(1);
+    return status;
+}
+
+void settle_context(struct watched_context *watched, double patience_ms)
+{
+    in_context(watched, await_blocking_streams, &patience_ms);
 }
 
 void drain_context(struct watched_context *watched)

@@ -6,8 +6,6 @@
 
 #include "cuda/driver.h"
 
-#include <stdatomic.h>
-
 /* No fault takes less than twice this to end a wait. */
 enum { LATE_FAULT_MS = 2 };
 
@@ -19,9 +17,8 @@ struct watched_context *watch_context(CUcontext context);
 /* Only finds it. */
 struct watched_context *known_context(CUcontext context);
 
-/* Most processes make one context. While that is watched, a launch need not ask for its own. */
+/* Once every context that was made is watched, launches have no new one to tell of. */
 void note_context_made(CUcontext context);
-extern atomic_bool every_context_is_watched;
 
 /* For going through them: NULL past the last. */
 struct watched_context *watched_context_at(size_t index);
@@ -37,7 +34,9 @@ CUresult probe_context(struct watched_context *watched, double patience_ms,
 CUresult context_fault(struct watched_context *watched);
 
 bool is_any_probe_due(void);
-void make_probes_due(void);
+
+/* Gives the work on its blocking streams up to `patience_ms` to end, and makes a probe due. */
+void settle_context(struct watched_context *watched, double patience_ms);
 
 /* Waits for all of its work, so that the next probe is the last word on it. */
 void drain_context(struct watched_context *watched);

@@ -221,6 +221,7 @@ static bool leave_calm(enum stage next)
 {
     enum stage expected = CALM;
     vigil_was_needed = true;
+    intercept_hear_launches(REASON_FAULT, true);
     return atomic_compare_exchange_strong(&stage, &expected, next);
 }
 

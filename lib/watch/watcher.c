@@ -8,6 +8,7 @@
 #include "os/process.h"
 #include "os/settings.h"
 #include "util/arming.h"
+#include "util/choice.h"
 #include "watch/probe.h"
 #include "watch/teardown.h"
 #include "watch/vigil.h"
@@ -20,12 +21,9 @@
  * whole context, there is seldom other work to mistake for a fault. */
 static const double patience_ms = 20;
 static const double patience_after_all_ms = 150;
-/* A bad access takes some milliseconds to stop its context. */
-static const double time_to_stop_ms = 20;
 
 static const struct driver *_Atomic started; /* set by the first call that finds CUDA working */
 static atomic_bool is_armed, launches_block;
-static atomic_bool was_launch_last; /* with no wait or copy since */
 static _Thread_local double call_began_ms;
 static _Thread_local unsigned vigils_before_call;
 
@@ -51,16 +49,16 @@ static void probe_all(double patience)
         probe(watched, patience);
 }
 
-/* A program need not wait for its last kernel. One that has faulted by now is still reported. */
+/* A program need not wait for its last kernel. If that faults soon, it is still reported. */
 static void before_exit(void)
 {
     if (intercept_is_listening())
         return;
     SCOPED_LISTENING;
     if (is_armed && !vigil_has_faulted()) {
-        if (was_launch_last)
-            sleep_ms(time_to_stop_ms);
-        make_probes_due();
+        struct watched_context *watched;
+        for (size_t i = 0; (watched = watched_context_at(i)); i++)
+            settle_context(watched, patience_after_all_ms);
         probe_all(patience_after_all_ms);
     }
     vigil_await();
@@ -73,6 +71,10 @@ static void note_start(void)
     launches_block = blocking && strcmp(blocking, "1") == 0;
     is_armed = dumps_are_armed();
     started = driver_if_loaded();
+    /* A trace names the caller of each call. */
+    intercept_hear_launches(REASON_SETTING,
+                            launches_block || find_switch(environment("CUCHECK_TRACE")) == 1);
+    intercept_hear_launches(REASON_START, !started);
     if (started && !atomic_flag_test_and_set(&is_noted))
         atexit(before_exit); /* later than CUDA's own, so it runs before them */
 }
@@ -194,18 +196,12 @@ __attribute__((noinline)) static void examine(struct driver_call *call)
 }
 
 /* The driver's work leaves little of ours in the CPU's caches, so each line of code and data that
- * this touches costs a launch some nanoseconds. */
+ * this touches costs a wait some nanoseconds. */
 __attribute__((hot)) static void after(struct driver_call *call)
 {
     const enum role role = call->function->role;
-    const bool is_launch = role == ROLE_LAUNCH;
-    const bool has_waited = is_wait(role) || role == ROLE_COPY;
-    if (was_launch_last != is_launch && (is_launch || has_waited))
-        atomic_store_explicit(&was_launch_last, is_launch, memory_order_relaxed);
     const bool is_routine = call->status == CUDA_SUCCESS && started &&
-                            (is_launch ? !launches_block && (every_context_is_watched ||
-                                                             known_context(current_context()))
-                                       : has_waited && !is_any_probe_due());
+                            (is_wait(role) || role == ROLE_COPY) && !is_any_probe_due();
     if (!is_routine || vigil_was_needed)
         examine(call);
 }

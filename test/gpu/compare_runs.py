@@ -43,7 +43,7 @@ def problem(case: str, way: str, got: Outcome, bare: Outcome) -> str:
         return "succeeded"
     if got.errors.count(": error: ") != 1:
         return "has not one report"
-    if " in kernel " not in got.errors:
+    if " in kernel " not in got.errors and "nameless" not in case:
         return "names no kernel"
     if way == "survive" and case.startswith("faulty") and (got.status, got.output) != (9, bare.output):
         return "did not go on as bare"

@@ -334,7 +334,7 @@ static void end_with(int status)
     X(faulty_far_load, start(); far_load(); end_with(cudaDeviceSynchronize())) \
     X(faulty_graph, start(); fault_in_a_graph()) \
     X(faulty_cublas, start(); dot(reinterpret_cast<float *>(cell + far_away))) \
-    X(faulty_in_second_context, start(); CUcontext context = new_context(); start(); late_fault(); cudaEvent_t event = recorded_event(); cuCtxPopCurrent(&context); must_fail(cudaEventSynchronize(event))) \
+    X(faulty_nameless_in_second_context, start(); CUcontext context = new_context(); start(); late_fault(); cudaEvent_t event = recorded_event(); cuCtxPopCurrent(&context); must_fail(cudaEventSynchronize(event))) \
     X(faulty_popped, CUcontext context = new_context(); start(); late_fault(); const int status = cudaDeviceSynchronize(); cuCtxPopCurrent(&context); end_with(status)) \
     X(faulty_destructor, start(); static struct last { ~last() { late_fault_then_wait(); } } object) \
     X(faulty_exit_handler, start(); atexit(late_fault_then_wait)) \

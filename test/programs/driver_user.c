@@ -49,8 +49,18 @@ static CUresult wait_many_times(void)
 static CUresult call_and_wait(unsigned blocks, const char *way)
 {
     CUcontext context = NULL;
+    /* After these, launches are routine. */
+    if (strstr(way, "later")) {
+        cuDevicePrimaryCtxRetain(&context, 0);
+        LAUNCH(cuLaunchKernel, 1);
+    }
     CUresult status = LAUNCH(cuLaunchKernel, blocks);
-    if (strcmp(way, "query") == 0) {
+    if (strcmp(way, "later-launches") == 0) {
+        for (int i = 0; i < 300 && status == CUDA_SUCCESS; i++) {
+            usleep(1000);
+            status = LAUNCH(cuLaunchKernel, 1);
+        }
+    } else if (strcmp(way, "query") == 0) {
         while ((status = cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY) {
         }
     } else if (strcmp(way, "copy") == 0) {

@@ -42,6 +42,14 @@ test_every_kind_of_wait() {
     FAKE_KIND=live catches sync copy
 }
 
+test_launches_that_are_not_listened_to() {
+    program
+    catches later-sync later-launches
+    FAKE_KIND=copy watched 1 ./program faulty later-launches
+    one_report
+    has 'status 719'
+}
+
 test_every_way_to_the_driver() {
     program -DUNLINKED -Wl,--as-needed
     catches runtime dlsym default

@@ -18,8 +18,8 @@ UNSANITIZED static bool fails_now(const void *caller)
 {
     if ((uintptr_t)caller >= libdw_start && (uintptr_t)caller < libdw_end)
         return false;
-#ifdef __SANITIZE_THREAD__
-    if (gettid() != getpid()) /* it cannot start a thread without memory */
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+    if (gettid() != getpid()) /* they cannot start a thread without memory */
         return false;
 #endif
     if ((countdown > 0 && --countdown == 0) || (has_failed && keep_failing)) {
