@@ -42,7 +42,7 @@ static void hook_what_was_looked_up(const struct driver_call *call)
 {
     // NOLINTBEGIN(performance-no-int-to-ptr)
     void **const found = (void **)call->arguments[1];
-    if (call->status == CUDA_SUCCESS && *found)
+    if (call->status == CUDA_SUCCESS && found && *found)
         *found = hook_for((const char *)call->arguments[0], *found);
     // NOLINTEND(performance-no-int-to-ptr)
 }
