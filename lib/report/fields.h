@@ -6,7 +6,7 @@
 
 enum field_kind {
     FIELD_TEXT,    /* texts[index] */
-    FIELD_DERIVED, /* derived_text(index) */
+    FIELD_DERIVED, /* index is an enum derived */
     FIELD_CODE,
     FIELD_NUMBER, /* numbers[index], as are the next four */
     FIELD_VERSION,

@@ -312,6 +312,19 @@ TEST(a_missing_dump_is_put_down_to_what_is_there)
     assert_lacks(WHY(0), "folder");
 }
 
+TEST(an_empty_dump_is_told_from_a_cut_one)
+{
+    given.dump.lost = &(const struct fault_notice){.has_begun = true, .has_file = true};
+    given.dump.problem = NO_FAULT_RECORDED;
+    assert_contains(RUNTIME(700, "", ""), "cause:   the GPU core dump is whole, but it records no");
+    assert_lacks(text, "disk has room");
+    given.dump.problem = "it is cut short";
+    assert_contains(RUNTIME(700, "", ""), "cannot be read: it is cut short");
+    assert_contains(text, "disk has room");
+    assert_lacks(text, "is whole");
+    assert_lacks(text, "several contexts");
+}
+
 TEST(a_damaged_log_does_no_harm)
 {
     uint64_t seed = 3;
@@ -355,6 +368,7 @@ int main(void)
         cmocka_unit_test_setup(mixed_libraries_are_a_hint, reset),
         cmocka_unit_test_setup(advice_fits_the_kernel, reset),
         cmocka_unit_test_setup(a_missing_dump_is_put_down_to_what_is_there, reset),
+        cmocka_unit_test_setup(an_empty_dump_is_told_from_a_cut_one, reset),
         cmocka_unit_test_setup(a_damaged_log_does_no_harm, reset),
         cmocka_unit_test_setup(cuinit_keeps_its_reason_however_long_it_takes, reset),
     };
