@@ -44,6 +44,13 @@ struct crash {
     struct failed_call call; /* only its site, if it was not in a call of the driver */
 };
 
+/* A page that the GPU could not reach. */
+struct page_fault {
+    uint64_t start;
+    uint32_t size; /* 0 if none was seen */
+    bool is_write;
+};
+
 struct fault_notice {
     enum notice_kind kind;
     int pid;
@@ -55,6 +62,7 @@ struct fault_notice {
     bool has_file;
     enum deadlock deadlock;
     struct dump_obstacles obstacles;
+    struct page_fault page_fault;
     struct crash crash;
     char path[PATH_MAX];
 };

@@ -1,5 +1,6 @@
 #include "watch/vigil.h"
 
+#include "cuda/page_fault.h"
 #include "diagnose/missing_dump.h"
 #include "dump/fault.h"
 #include "intercept/intercept.h"
@@ -151,6 +152,7 @@ static bool report(bool is_aborting)
     char summary[SUMMARY_SIZE] = "";
     notice.has_file = dumps_are_armed() && dump_size() >= 0;
     notice.deadlock = deadlock;
+    notice.page_fault = first_page_fault();
     if (!notice.has_file && !notice.deadlock)
         notice.obstacles = find_dump_obstacles(notice.path);
     if (!is_aborting && notice.has_file && notice.status == CUDA_ERROR_LAUNCH_FAILED)
@@ -161,6 +163,7 @@ static bool report(bool is_aborting)
         memcpy(kernel_summary, summary, sizeof summary);
         has_summary = true;
     }
+    forget_page_fault();
     calm_since_us = wall_clock_us();
     return true;
 }

@@ -2,6 +2,7 @@
 #include "watch/watcher.h"
 
 #include "cuda/context.h"
+#include "cuda/page_fault.h"
 #include "diagnose/facts.h"
 #include "intercept/intercept.h"
 #include "os/clock.h"
@@ -23,6 +24,7 @@
  * whole context, there is seldom other work to mistake for a fault. */
 static const double patience_ms = 20;
 static const double patience_after_all_ms = 150;
+static const double patience_after_page_fault_ms = 10000;
 
 static const struct driver *_Atomic started; /* set by the first call that finds CUDA working */
 static atomic_bool is_armed, launches_block;
@@ -52,6 +54,26 @@ static void probe_all(double patience)
         probe(watched, patience);
 }
 
+/* After a page fault, a context may run on for a moment, and pass a probe. */
+static void await_stop_after_page_fault(void)
+{
+    if (!may_have_page_fault())
+        return;
+    const double deadline = monotonic_ms() + patience_after_page_fault_ms;
+    CUresult status = CUDA_SUCCESS;
+    while (first_page_fault().size && !status && !vigil_is_on() && monotonic_ms() < deadline) {
+        struct watched_context *watched;
+        for (size_t i = 0; !status && (watched = watched_context_at(i)); i++)
+            status = context_fault(watched);
+        vigil_look_for_dump();
+        sleep_ms(0.1);
+    }
+    if (status)
+        vigil_status_seen(status);
+    if (!vigil_is_on())
+        forget_page_fault();
+}
+
 /* A program need not wait for its last kernel. If that faults soon, it is still reported. */
 static void before_exit(void)
 {
@@ -63,6 +85,7 @@ static void before_exit(void)
         for (size_t i = 0; (watched = watched_context_at(i)); i++)
             settle_context(watched, patience_after_all_ms);
         probe_all(patience_after_all_ms);
+        await_stop_after_page_fault();
     }
     vigil_await();
 }
@@ -116,6 +139,7 @@ __attribute__((noinline)) static void before_teardown(const struct driver_call *
     if (doomed && is_armed && !vigil_has_faulted()) {
         drain_context(doomed);
         probe(doomed, patience_ms);
+        await_stop_after_page_fault();
     }
     vigil_await();
     teardown_begins(doomed);
@@ -153,6 +177,7 @@ static void look_for_late_fault(const struct driver_call *call)
     else if (role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_FREE)
         probe(watch_context(context_of_wait(call)),
               role == ROLE_WAIT_CONTEXT ? patience_after_all_ms : patience_ms);
+    await_stop_after_page_fault();
 }
 
 /* The driver said that the call succeeded, before it had admitted a fault. */
@@ -166,6 +191,13 @@ static CUresult ask_again(const struct driver_call *call)
     return watched ? context_fault(watched) : CUDA_SUCCESS;
 }
 
+static void after_context_made(CUcontext context)
+{
+    note_context_made(context);
+    if (is_armed)
+        watch_page_faults();
+}
+
 __attribute__((noinline)) static void examine(struct driver_call *call)
 {
     const int saved_errno = errno;
@@ -175,7 +207,7 @@ __attribute__((noinline)) static void examine(struct driver_call *call)
     if (role == ROLE_RETAIN && call->status == CUDA_SUCCESS)
         note_retain(call);
     if ((role == ROLE_RETAIN || role == ROLE_CREATE) && call->status == CUDA_SUCCESS)
-        note_context_made(*(CUcontext *)call->arguments[0]); // NOLINT(performance-no-int-to-ptr)
+        after_context_made(*(CUcontext *)as_pointer(call->arguments[0]));
     if (call->status == CUDA_SUCCESS && !started && !is_start(role))
         note_start();
     if (call->status == CUDA_SUCCESS && started &&
@@ -206,7 +238,7 @@ static bool is_routine(enum role role)
     if (role == ROLE_LAUNCH || role == ROLE_RECORD_EVENT)
         return are_all_contexts_watched && !launches_block;
     if (is_wait(role) || role == ROLE_COPY)
-        return !is_armed || !is_any_probe_due();
+        return !is_armed || !(is_any_probe_due() || may_have_page_fault());
     return role == ROLE_OTHER || (role == ROLE_ASYNC_COPY && !is_armed);
 }
 

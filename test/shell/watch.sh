@@ -36,6 +36,15 @@ test_the_fake_hides_a_late_fault_from_an_unwatched_program() {
     has 'status 700'
 }
 
+test_a_context_that_runs_on_after_its_page_fault() {
+    program
+    export FAKE_RUNS_ON=1 FAKE_NOTICE_US=200000 FAKE_DEVICES=$PWD
+    watched 0 ./program faulty later
+    has 'status 0'
+    touch nvidia-uvm nvidia-uvm-tools
+    catches later
+}
+
 test_every_kind_of_wait() {
     program
     catches sync query copy short-copy table

@@ -26,6 +26,7 @@ struct fake_driver {
     int writes; /* on a stream */
     int queries;
     CUstreamCaptureMode capture_mode;
+    CUdeviceptr faulting_address; /* which the next fault wrote to */
 };
 
 extern struct fake_driver fake;
@@ -39,5 +40,9 @@ enum { FAKE_FAULT = 666 }; /* see fake_faults.c */
 
 /* Logs a failure of `function` as the driver does, and returns `status`. `reason` may be NULL. */
 CUresult fake_failure(CUresult status, const char *function, const char *reason);
+
+/* fake_page_faults.c */
+void fake_open_memory_driver(void);
+void fake_list_page_fault(void);
 
 #endif

@@ -5,7 +5,8 @@
  * one that has not, "first" for status 717, "assert", "copy", "cut" for a disk that fills up, or
  * "in_teardown" for a fault that comes as its context is destroyed.
  * FAKE_NOTICE_US is how long the driver takes to begin the dump, after a late fault has ended a
- * wait. FAKE_QUEUE_IS_BLOCKED puts new streams behind work that never ends. */
+ * wait. FAKE_QUEUE_IS_BLOCKED puts new streams behind work that never ends, and FAKE_RUNS_ON lets
+ * them run after the fault. */
 #include "support/fake_driver.h"
 
 #include <dlfcn.h>
@@ -65,6 +66,7 @@ static bool write_dump(void)
 static void *handle_fault(void *unused)
 {
     usleep(5000);
+    fake_list_page_fault();
     if (is_kind("first"))
         context_status = CUDA_ERROR_INVALID_ADDRESS_SPACE;
     has_work = !is_kind("late") && !is_kind("cut");
@@ -130,6 +132,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
+    fake_open_memory_driver();
     *context = (CUcontext)&fake;
     return CUDA_SUCCESS;
 }
@@ -158,7 +161,7 @@ CUresult cuStreamQuery(CUstream stream)
 {
     const bool is_private = stream == (CUstream)&private_stream;
     fake.queries++;
-    if (is_private && !is_halted && !getenv("FAKE_QUEUE_IS_BLOCKED"))
+    if (is_private && (!is_halted || getenv("FAKE_RUNS_ON")) && !getenv("FAKE_QUEUE_IS_BLOCKED"))
         has_write = false;
     if (!context_status && (is_private ? has_write : has_work))
         return CUDA_ERROR_NOT_READY;

@@ -1,0 +1,19 @@
+/* The GPU's page faults that the kernel's driver could not serve. It lists each in memory that it
+ * shares with the process, before the wait for that work ends. A dump has no such address. */
+#ifndef CUDA_PAGE_FAULT_H
+#define CUDA_PAGE_FAULT_H
+
+#include "util/fault_notice.h"
+
+/* Call it once a context exists. Where the driver has no such list, as on WSL, none is ever seen.
+ */
+void watch_page_faults(void);
+
+/* As quick as reading a variable. */
+bool may_have_page_fault(void);
+
+/* The first since the last `forget_page_fault`; of size 0 if there is none. */
+struct page_fault first_page_fault(void);
+void forget_page_fault(void);
+
+#endif

@@ -1,0 +1,68 @@
+/* The kernel driver's list of fatal page faults. Its two device files are plain ones in the folder
+ * FAKE_DEVICES. */
+#include "support/fake_driver.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+static int memory_driver = -1;
+static uint64_t enabled_events;
+static struct queue_request {
+    unsigned char *events;
+    uint64_t count;
+    volatile uint32_t *control;
+    uint32_t unused[5];
+    int descriptor;
+    uint32_t status;
+} queue;
+
+void fake_open_memory_driver(void)
+{
+    char path[4096];
+    const char *const folder = getenv("FAKE_DEVICES");
+    if (!folder || memory_driver >= 0)
+        return;
+    snprintf(path, sizeof path, "%s/nvidia-uvm", folder);
+    memory_driver = open(path, O_RDWR | O_CLOEXEC);
+}
+
+int ioctl(int descriptor, unsigned long request, ...)
+{
+    va_list arguments;
+    va_start(arguments, request);
+    void *const data = va_arg(arguments, void *);
+    va_end(arguments);
+    if (request == 56) {
+        struct queue_request *const given = data;
+        given->status = given->descriptor != memory_driver;
+        queue = *given;
+    } else if (request == 58) {
+        memcpy(&enabled_events, data, sizeof enabled_events);
+        memset((char *)data + sizeof enabled_events, 0, sizeof(uint32_t));
+    } else {
+        return (int)syscall(SYS_ioctl, descriptor, request, data);
+    }
+    return 0;
+}
+
+void fake_list_page_fault(void)
+{
+    const unsigned char write_by_first_gpu[] = {6, 2, 2, 1};
+    const uint64_t page = fake.faulting_address / 4096 * 4096;
+    if (!(enabled_events >> 6U & 1U))
+        return;
+    memcpy(queue.events, write_by_first_gpu, sizeof write_by_first_gpu);
+    memcpy(queue.events + 8, &page, sizeof page);
+    queue.control[2] = queue.control[3] = 1;
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
