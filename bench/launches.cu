@@ -63,6 +63,13 @@ static void allocate_and_free()
     cudaFreeAsync(memory, nullptr);
 }
 
+static void malloc_and_free()
+{
+    void *memory = nullptr;
+    cudaMalloc(&memory, 4000);
+    cudaFree(memory);
+}
+
 // A wait costs most beside the shortest kernel, and beside one just long enough to make a probe
 // due.
 static const struct work {
@@ -73,6 +80,7 @@ static const struct work {
     {"launch", 500, [] { empty<<<1, 1>>>(); }},
     {"launch-280-bytes", 500, [] { takes<<<1, 1>>>(x, y, 1, {}); }},
     {"8-threads-2000-launches", 1, launch_from_threads},
+    {"malloc", 100, malloc_and_free},
     {"pool", 500, allocate_and_free},
     {"wait", 500, [] { wait_for(0); }},
     {"wait-0.1ms", 40, [] { wait_for(200000); }},

@@ -1,4 +1,5 @@
-"""Launch-bound PyTorch work. As launches.cu does, it times a batch for each line on stdin."""
+"""PyTorch work, all launch-bound but the transformer. As launches.cu does, it times a batch for each line on stdin."""
+import functools
 import sys
 import time
 from collections.abc import Callable
@@ -18,6 +19,20 @@ def step() -> None:
     optimiser.step()
 
 
+@functools.cache
+def transformer() -> tuple[torch.nn.Module, torch.optim.Optimizer, torch.Tensor]:
+    layer = torch.nn.TransformerEncoderLayer(768, 12, 3072, batch_first=True)
+    encoder = torch.nn.TransformerEncoder(layer, 2).cuda()
+    return encoder, torch.optim.AdamW(encoder.parameters()), torch.randn(8, 512, 768, device="cuda")
+
+
+def transformer_step() -> None:
+    encoder, adam, tokens = transformer()
+    adam.zero_grad()
+    encoder(tokens).square().mean().backward()
+    adam.step()
+
+
 def add() -> None:
     batch.add_(0)
 
@@ -29,7 +44,7 @@ def run(work: Callable[[], None], count: int) -> None:
 
 
 for line in sys.stdin:
-    work, count = (step, 3) if line.strip() == "pytorch-step" else (add, 500)
+    work, count = {"pytorch-step": (step, 3), "pytorch-transformer": (transformer_step, 1)}.get(line.strip(), (add, 500))
     run(work, 1 + count // 10)
     start = time.perf_counter_ns()
     run(work, count)

@@ -9,7 +9,7 @@ OUT ?= .
 INCLUDES := $(shell pkg-config --cflags cucheck) -I$(CUDA_HOME)/include
 LIBRARIES := $(shell pkg-config --libs cucheck) -lm \
 	-Xlinker -rpath=$(shell pkg-config --variable=libdir cucheck):$(CUDA_HOME)/lib64
-PROGRAMS := $(addprefix $(OUT)/,matrixMul simpleCUFFT gpuTimer failures)
+PROGRAMS := $(addprefix $(OUT)/,matrixMul simpleCUFFT gpuTimer failures silentBugs)
 
 .PHONY: all clean
 all: $(PROGRAMS)
@@ -18,6 +18,7 @@ $(OUT)/matrixMul: $(OUT)/matrixMul.o $(OUT)/kernels.o
 $(OUT)/simpleCUFFT: $(OUT)/simpleCUFFT.o $(OUT)/kernels.o
 $(OUT)/gpuTimer: $(OUT)/gpuTimer.o
 $(OUT)/failures: $(OUT)/failures.o
+$(OUT)/silentBugs: $(OUT)/silentBugs.o
 
 $(PROGRAMS):
 	$(NVCC) $(NVCCFLAGS) -o $@ $^ -lcublas -lcufft -lcurand $(LIBRARIES)

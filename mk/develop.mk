@@ -77,7 +77,7 @@ $(T)/%: test/unit/%.cu $(T)/harness.o $(SHARED) $(TEST_HEADERS)
 		-o $@ $(USE_SHARED) -lcmocka -lpthread
 
 GPU_TESTS := $(patsubst test/gpu/%.cu,$(T)/gpu/%,$(wildcard test/gpu/*_test.cu))
-GPU_PROGRAMS := $(addprefix $(T)/gpu/,faults faults_linked libfaults.so libearly_fault.so false_causes lifecycle kernel_bugs call_bugs library_bugs mistakes wrong_arch nvtx_listener.so \
+GPU_PROGRAMS := $(addprefix $(T)/gpu/,faults faults_linked libfaults.so libearly_fault.so false_causes lifecycle kernel_bugs guarded hangs call_bugs library_bugs mistakes wrong_arch nvtx_listener.so \
 	first_call_static first_call_shared first_call_per_thread first_call_driver first_call_asan)
 GPU_LINK = $(USE_SHARED) $(CUDA_LIBRARIES) -Xlinker $(STUB)
 
@@ -109,7 +109,7 @@ $(T)/gpu/false_causes $(T)/gpu/call_bugs: $(T)/gpu/%: test/gpu/%.cu $(SHARED) $(
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) $< -o $@ $(GPU_LINK) -lcublas
 
-$(T)/gpu/lifecycle $(T)/gpu/kernel_bugs: $(T)/gpu/%: test/gpu/%.cu $(STUB) $(TEST_HEADERS)
+$(addprefix $(T)/gpu/,lifecycle kernel_bugs guarded hangs): $(T)/gpu/%: test/gpu/%.cu $(STUB) $(TEST_HEADERS)
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) $< -o $@ $(CUDA_LIBRARIES) -Xlinker $(STUB) -lcublas
 

@@ -15,7 +15,8 @@ struct output {
 /* Faults go to stdout, and refusals to stderr. */
 static int sort_report(const cucheck_report *report, void *data)
 {
-    if (cucheck_report_library(report) == CUCHECK_LIB_SELF) {
+    if (cucheck_report_library(report) == CUCHECK_LIB_SELF &&
+        cucheck_report_code(report) == CUCHECK_ERROR_BAD_DUMP) {
         complain("%s", cucheck_report_text(report, CUCHECK_TEXT_MESSAGE));
         return 0;
     }

@@ -13,24 +13,26 @@ int usage(bool asked_for)
         fputs("Try `cucheck --help`.\n", stderr);
         return EXIT_USAGE;
     }
-    fputs(
-        "Usage:\n"
-        "  cucheck explain [STATUS...]\n"
-        "      What a status means. Takes a number (700, cufft 0x8), a name or a pasted\n"
-        "      log line; with none, reads a log from stdin. For an Xid or a message of\n"
-        "      nvidia-smi, says whether the program or the GPU needs fixing.\n"
-        "  cucheck doctor [--json] [--timeout SECONDS]\n"
-        "      Why CUDA does not work here. Gives each step 60 seconds by default.\n"
-        "  cucheck run [--survive | --no-dump] [--trace] [--keep] [--json] PROGRAM [ARGUMENT...]\n"
-        "      Run a program, and name any kernel that faults, with its line, its launch\n"
-        "      and the pointer at fault. Kernels take up to 10% longer. The process that\n"
-        "      faulted is then aborted, or with --survive gets its error status and goes on.\n"
-        "      --no-dump leaves kernels and the program's end as they are, and names suspects.\n"
-        "      --trace also lists failed driver calls; --keep keeps the GPU core dumps.\n"
-        "  cucheck dump [--json] FILE...\n"
-        "      Report the fault in a GPU core dump.\n"
-        "  cucheck --help | --version\n",
-        stdout);
+    fputs("Usage:\n"
+          "  cucheck explain [STATUS...]\n"
+          "      What a status means. Takes a number (700, cufft 0x8), a name or a pasted\n"
+          "      log line; with none, reads a log from stdin. For an Xid or a message of\n"
+          "      nvidia-smi, says whether the program or the GPU needs fixing.\n"
+          "  cucheck doctor [--json] [--timeout SECONDS]\n"
+          "      Why CUDA does not work here. Gives each step 60 seconds by default.\n"
+          "  cucheck run [--survive | --no-dump] [--guard[=exact]] [--hang SECONDS]\n"
+          "              [--trace] [--keep] [--json] PROGRAM [ARGUMENT...]\n"
+          "      Run a program, and name any kernel that faults, with its line, its launch\n"
+          "      and the pointer at fault. Kernels take up to 10% longer. The process that\n"
+          "      faulted is then aborted, or with --survive gets its error status and goes on.\n"
+          "      --no-dump leaves kernels and the program's end as they are, and names suspects.\n"
+          "      --guard makes overruns and uses after free fault; allocating is slower.\n"
+          "      --hang reports a wait that makes no progress for that long, and ends it.\n"
+          "      --trace also lists failed driver calls; --keep keeps the GPU core dumps.\n"
+          "  cucheck dump [--json] FILE...\n"
+          "      Report the fault in a GPU core dump, or the kernels that were running.\n"
+          "  cucheck --help | --version\n",
+          stdout);
     return EXIT_SUCCESS;
 }
 

@@ -1,7 +1,7 @@
 #include "command.h"
 #include "run_faults.h"
 #include "run_signals.h"
-#include "util/choice.h"
+#include "util/watch_options.h"
 
 #include <cucheck.h>
 
@@ -76,11 +76,30 @@ static int run(char **argv, struct faults *faults)
         struct pollfd sources[] = {{relay.signals, POLLIN, 0}, {faults->events, POLLIN, 0}};
         if (poll(sources, COUNT_OF(sources), relay.has_ended ? longest_dump_ms : -1) == 0)
             break;
+        relay_signals(&relay);
+        if (relay.asked_to_end && !relay.has_ended)
+            faults_tell_of_waits(faults, relay.asked_to_end);
+        relay.asked_to_end = 0;
         relay_update(&relay);
         faults_update(faults);
     }
-    const bool has_faulted = faults_finish(faults);
-    return end_like(relay.status, has_faulted && !faults->wants_no_dump);
+    return end_like(relay.status, faults_finish(faults));
+}
+
+static bool set_guard(const char *mode)
+{
+    if (find_guard_mode(mode) != GUARD_WRONG)
+        return setenv(GUARD_VARIABLE, mode, 1) == 0;
+    complain("\"%s\" is no kind of guard: use --guard or --guard=exact", mode);
+    return false;
+}
+
+static bool set_hang(const char *seconds)
+{
+    if (find_amount(seconds) >= 0)
+        return setenv(HANG_VARIABLE, seconds, 1) == 0;
+    complain("--hang needs a number of seconds, not \"%s\"", seconds);
+    return false;
 }
 
 int run_main(int argc, char **argv)
@@ -90,6 +109,8 @@ int run_main(int argc, char **argv)
                                             {"keep", no_argument, NULL, 'k'},
                                             {"json", no_argument, NULL, 'j'},
                                             {"no-dump", no_argument, NULL, 'n'},
+                                            {"guard", optional_argument, NULL, 'g'},
+                                            {"hang", required_argument, NULL, 'w'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct faults faults = {0};
@@ -106,8 +127,10 @@ int run_main(int argc, char **argv)
             faults.wants_no_dump = true;
         else if (option == 'j')
             setenv("CUCHECK_FORMAT", "json", 1);
-        else
+        else if (option != 'g' && option != 'w')
             return usage(option == 'h') ? EXIT_OWN_FAILURE : EXIT_SUCCESS;
+        else if (!(option == 'g' ? set_guard(optarg ? optarg : "1") : set_hang(optarg)))
+            return EXIT_OWN_FAILURE;
     }
     if (optind == argc) {
         complain("run needs a program");

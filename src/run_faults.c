@@ -3,6 +3,7 @@
 #include "child.h"
 #include "command.h"
 #include "util/arming.h"
+#include "util/messages.h"
 #include "util/rank.h"
 
 #include <cucheck.h>
@@ -27,12 +28,9 @@ static void await_input(const struct faults *faults, int descriptor)
 
 static bool open_socket(struct faults *faults)
 {
-    struct sockaddr_un address;
     const char *const name = file_name_of(faults->folder);
-    const socklen_t length = run_address(name, &address);
-    faults->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    return bind(faults->listener, (const struct sockaddr *)&address, length) == 0 &&
-           listen(faults->listener, SOMAXCONN) == 0 && setenv(RUN_VARIABLE, name, 1) == 0;
+    faults->listener = listen_as(name, SOCK_NONBLOCK);
+    return faults->listener >= 0 && setenv(RUN_VARIABLE, name, 1) == 0;
 }
 
 static void arm(const struct faults *faults)
@@ -115,6 +113,7 @@ static struct fault_notice notice_for(const struct faults *faults, const struct 
 {
     struct fault_notice notice = {.pid = process->pid, .rank = process->rank, .has_begun = true};
     FORMAT(notice.path, "%s/%s%d", faults->folder, name_prefix, process->pid);
+    notice.hang = process->hang;
     notice.may_be_requested = dumps_can_be_requested();
     notice.has_file = access(notice.path, F_OK) == 0;
     return notice;
@@ -164,48 +163,48 @@ static void keep_record(struct faults *faults, struct process *process, int file
     process->record = record == MAP_FAILED ? NULL : record;
 }
 
+static void take_fault(struct faults *faults, struct process *process,
+                       const struct fault_notice *notice, int link, char summary[SUMMARY_SIZE])
+{
+    process->rank = notice->rank;
+    process->hang = notice->hang;
+    process->has_begun = notice->kind == NOTICE_BEGUN;
+    process->link = process->has_begun ? link : -1;
+    if (notice->kind != NOTICE_OVER) {
+        process->reports_itself |= notice->kind == NOTICE_CLAIM;
+        process->is_reported = false;
+    } else if (notice->is_reported) {
+        mark_reported(faults, process);
+    } else {
+        report(faults, process, notice, summary);
+    }
+}
+
 static void take_notice(struct faults *faults, struct fault_notice *notice, int link, int file)
 {
     char summary[SUMMARY_SIZE] = "";
     struct process *const process = process_of(faults, notice->pid);
-    faults->any |= notice->kind == NOTICE_BEGUN || notice->kind == NOTICE_OVER ||
-                   notice->kind == NOTICE_REPORTED;
-    if (process && notice->kind == NOTICE_RECORD)
-        keep_record(faults, process, file);
-    if (process && notice->kind == NOTICE_CRASH)
-        cucheck_report_fault_(notice, process->record, process->record_size, summary, SUMMARY_SIZE);
-    if (notice->kind == NOTICE_CRASH)
-        send(link, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (!process || notice->kind == NOTICE_RECORD || notice->kind == NOTICE_CRASH)
-        return;
+    const enum notice_kind kind = notice->kind;
+    const bool is_aside = kind == NOTICE_CRASH || kind == NOTICE_DAMAGE;
     notice->path[sizeof notice->path - 1] = '\0';
-    process->rank = notice->rank;
-    process->has_begun = notice->kind == NOTICE_BEGUN;
-    process->link = process->has_begun ? link : -1;
-    if (notice->kind == NOTICE_CLAIM || notice->kind == NOTICE_BEGUN) {
-        process->reports_itself |= notice->kind == NOTICE_CLAIM;
-        process->is_reported = false;
-    } else if (notice->kind == NOTICE_REPORTED) {
-        mark_reported(faults, process);
-    } else {
-        report(faults, process, notice, summary);
+    faults->any |= kind == NOTICE_BEGUN || kind == NOTICE_OVER;
+    faults->has_finding |= kind == NOTICE_DAMAGE || notice->hang.is_hang;
+    if (process && kind == NOTICE_RECORD)
+        keep_record(faults, process, file);
+    else if (process && !is_aside)
+        take_fault(faults, process, notice, link, summary);
+    else if (process && !notice->is_reported)
+        cucheck_report_fault_(notice, process->record, process->record_size, summary, SUMMARY_SIZE);
+    if ((is_aside || kind == NOTICE_OVER) && !notice->is_reported)
         send(link, summary, strlen(summary) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    }
 }
 
 /* Returns as recv does. */
 static ssize_t receive_notice(struct faults *faults, int link)
 {
     struct fault_notice notice;
-    union file_message control;
-    struct msghdr message = {.msg_iov = &(struct iovec){&notice, sizeof notice},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-    const ssize_t length = recvmsg(link, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     int file = -1;
-    if (length > 0 && message.msg_controllen >= CMSG_LEN(sizeof file))
-        memcpy(&file, CMSG_DATA(&control.header), sizeof file);
+    const ssize_t length = receive_with_file(link, &notice, sizeof notice, MSG_DONTWAIT, &file);
     if (length == sizeof notice)
         take_notice(faults, &notice, link, file);
     if (file >= 0)
@@ -229,17 +228,9 @@ static void read_link(struct faults *faults, int link)
     close(link);
 }
 
-/* Anyone on the host can see the socket, but only the program's user is heard. */
 static void accept_links(struct faults *faults)
 {
-    for (int link; (link = accept4(faults->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
-        struct ucred peer;
-        socklen_t size = sizeof peer;
-        if (getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
-            (peer.uid != geteuid() && peer.uid != 0)) {
-            close(link);
-            continue;
-        }
+    for (int link; (link = accept_own_user(faults->listener)) >= 0;) {
         await_input(faults, link);
         read_link(faults, link);
     }
@@ -280,6 +271,24 @@ void faults_update(struct faults *faults)
     read_folder_events(faults);
 }
 
+/* A process that ended before the signal may have been killed in a wait, long ago. */
+void faults_tell_of_waits(struct faults *faults, int signal)
+{
+    struct process *const end = faults->processes + faults->count;
+    char summary[SUMMARY_SIZE];
+    for (struct process *each = faults->processes; each < end; each++)
+        each->may_wait =
+            each->record && !each->is_reported && !each->has_begun && kill(each->pid, 0) == 0;
+    for (struct process *each = faults->processes; each < end; each++) {
+        const struct fault_notice notice = {.kind = NOTICE_INTERRUPTED,
+                                            .pid = each->pid,
+                                            .rank = each->rank,
+                                            .hang.signal = signal};
+        if (each->may_wait)
+            cucheck_report_fault_(&notice, each->record, each->record_size, summary, SUMMARY_SIZE);
+    }
+}
+
 bool faults_are_under_way(const struct faults *faults)
 {
     for (size_t i = 0; i < faults->count; i++)
@@ -306,5 +315,5 @@ bool faults_finish(struct faults *faults)
     for (size_t i = 0; i < faults->count; i++)
         drop_record(&faults->processes[i]);
     free(faults->processes);
-    return faults->any;
+    return faults->has_finding || (faults->any && !faults->wants_no_dump);
 }

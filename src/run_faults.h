@@ -14,6 +14,8 @@ struct process {
     bool reports_itself;
     bool has_begun;
     bool is_reported;
+    bool may_wait;
+    struct hang hang;
 };
 
 struct faults {
@@ -24,6 +26,7 @@ struct faults {
     int listener;
     int watcher; /* -1 if the system has no watch to spare */
     bool any;
+    bool has_finding; /* of the guard or the watchdog, which count even with no dumps */
     size_t count;
     struct process *processes;
 };
@@ -34,10 +37,13 @@ bool faults_prepare(struct faults *faults);
 /* Reports what is ready to be. */
 void faults_update(struct faults *faults);
 
+/* Reports each process that is in a long wait for the GPU, as `signal` comes. */
+void faults_tell_of_waits(struct faults *faults, int signal);
+
 /* Is a process still being dumped? It may outlive the program. */
 bool faults_are_under_way(const struct faults *faults);
 
-/* Reports what is left, and removes the folder unless it is kept. True if anything faulted. */
+/* Reports what is left, and removes the folder unless it is kept. True if the run must fail. */
 bool faults_finish(struct faults *faults);
 
 #endif

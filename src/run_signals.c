@@ -76,13 +76,15 @@ static bool is_for_child(const struct relay *relay, const struct signalfd_siginf
     return signal == SIGALRM || ((signal == SIGHUP || signal == SIGCONT) && getsid(0) == getpid());
 }
 
-static void pass_signals_on(struct relay *relay)
+void relay_signals(struct relay *relay)
 {
     struct signalfd_siginfo received;
     while (read(relay->signals, &received, sizeof received) > 0) {
         const int signal = (int)received.ssi_signo;
         if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
             relay->asked_to_stop = signal == SIGCONT ? 0 : signal;
+        if (signal == SIGINT || signal == SIGTERM)
+            relay->asked_to_end = signal;
         if (relay->has_ended)
             relay->is_interrupted |= signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
         else if (is_for_child(relay, &received))
@@ -103,7 +105,6 @@ static void take_default_action(int signal)
 
 void relay_update(struct relay *relay)
 {
-    pass_signals_on(relay);
     while (!relay->has_ended &&
            waitpid(relay->child, &relay->status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
         relay->child_is_stopped = WIFSTOPPED(relay->status);

@@ -12,6 +12,7 @@ struct relay {
     int asked_to_stop; /* by this signal, or 0 */
     bool child_is_stopped;
     bool has_ended;
+    int asked_to_end;    /* by SIGINT or SIGTERM, or 0 */
     bool is_interrupted; /* since the child ended */
     int status;          /* as waitpid gives it, once the child has ended */
 };
@@ -19,7 +20,9 @@ struct relay {
 /* Starts the program with this process's signal state, timers and descriptors. */
 bool relay_start(struct relay *relay, char **argv);
 
-/* Passes signals on, and follows the program when job control stops it. */
+void relay_signals(struct relay *relay);
+
+/* Sees if the program has ended, and follows it when job control stops it. */
 void relay_update(struct relay *relay);
 
 /* Dies of the signal that killed the program. */

@@ -14,7 +14,8 @@ CUCHECK_BEGIN_C_
  * the environment. If it cannot work, it reports why. */
 CUCHECK_API cucheck_status cucheck_enable_blame(void);
 
-/* Reports the fault in the dump at `path`; needs no GPU. `sink` may be NULL for the usual one.
+/* Reports the fault in the dump at `path`, or with none, the kernels that were running. It needs no
+ * GPU. `sink` may be NULL for the usual one.
  * A dump names no process: pass the `pid` and `rank` of the one that wrote it on this host, or -1.
  * If the file cannot be read, reports that instead and returns CUCHECK_ERROR_BAD_DUMP. */
 CUCHECK_API cucheck_status cucheck_report_dump(const char *path, int pid, int rank,

@@ -1,6 +1,8 @@
-/* A GPU core dump, a fault that left none, or a crash, as a source of failures. */
+/* A GPU core dump, a fault that left none, or what else the watcher has seen, as a source of
+ * failures. */
 #include "check/failure.h"
 
+#include "os/clock.h"
 #include "report/short_name.h"
 
 #include <cucheck/dump.h>
@@ -22,14 +24,60 @@ static void report_kernel(struct dump *dump, const cucheck_sink *sink)
     free(dump->scene);
 }
 
+static void report_own_status(struct dump *dump, cucheck_status status, enum source source,
+                              const cucheck_sink *sink)
+{
+    report_failure(&(struct failure){.library = CUCHECK_LIB_SELF,
+                                     .code = (int)status,
+                                     .sink = sink,
+                                     .seen = {.source = source, .dump = dump}});
+}
+
+/* For a dump in which `read_dump` has found no fault. False if no kernel was running either. */
+static bool report_running_kernels(struct dump *dump, const cucheck_sink *sink)
+{
+    const char *const problem = dump->core.problem;
+    if (!starts_with(problem, NO_FAULT_RECORDED))
+        return false;
+    dump->core.problem = NULL;
+    dump->standstill = read_standstill(&dump->core);
+    const bool has_any = dump->standstill && dump->standstill->count;
+    if (has_any)
+        report_own_status(dump, CUCHECK_ERROR_HANG, SOURCE_HANG, sink);
+    free(dump->standstill);
+    dump->core.problem = problem;
+    return has_any;
+}
+
+static void report_hang(struct dump *dump)
+{
+    if (core_open(&dump->core, dump->notice->has_file ? dump->notice->path : ""))
+        dump->standstill = read_standstill(&dump->core);
+    report_own_status(dump, CUCHECK_ERROR_HANG, SOURCE_HANG, NULL);
+    free(dump->standstill);
+    core_close(&dump->core);
+}
+
+static void report_long_wait(struct dump dump)
+{
+    const long long long_wait_ms = 1000;
+    struct fault_notice notice = *dump.notice;
+    dump.notice = &notice;
+    if (dump.record)
+        find_waiters(dump.record, rough_monotonic_ms(), long_wait_ms, &notice.hang);
+    if (notice.hang.count)
+        report_hang(&dump);
+}
+
 cucheck_status cucheck_report_dump(const char *path, int pid, int rank, const cucheck_sink *sink)
 {
     struct dump dump = {.pid = pid, .rank = rank};
     char message[MAX_STRING];
-    const bool readable = read_dump(&dump, path ? path : "");
-    if (readable)
+    const bool has_fault = read_dump(&dump, path ? path : "");
+    if (has_fault)
         report_kernel(&dump, sink);
-    else
+    const bool readable = has_fault || report_running_kernels(&dump, sink);
+    if (!readable)
         report_failure(&(struct failure){
             .library = CUCHECK_LIB_SELF,
             .code = CUCHECK_ERROR_BAD_DUMP,
@@ -64,6 +112,22 @@ static void summarise_suspect(const cucheck_report *report, struct text *summary
         text_printf(summary, ", launched at %s:%d", frame->file, frame->line);
 }
 
+static void report_fault(struct dump *dump, struct text *summary)
+{
+    const struct fault_notice *const notice = dump->notice;
+    if (read_dump(dump, notice->has_file ? notice->path : "")) {
+        report_kernel(dump, NULL);
+        if (cucheck_last_report())
+            summarise(cucheck_last_report(), summary);
+    } else if (!may_be_on_request(notice) || !report_running_kernels(dump, NULL)) {
+        report_failure(&(struct failure){.library = CUCHECK_LIB_CUDA,
+                                         .code = notice->status ? notice->status : cudaErrorUnknown,
+                                         .seen = {.source = SOURCE_LOST_DUMP, .dump = dump}});
+        summarise_suspect(cucheck_last_report(), summary);
+    }
+    core_close(&dump->core);
+}
+
 void cucheck_report_fault_(const void *given, const void *record, size_t record_size, char *summary,
                            size_t size)
 {
@@ -75,20 +139,14 @@ void cucheck_report_fault_(const void *given, const void *record, size_t record_
     struct text text = text_in(summary, size);
     if (notice->kind == NOTICE_CRASH) {
         if (dump.record)
-            report_failure(&(struct failure){.library = CUCHECK_LIB_SELF,
-                                             .code = CUCHECK_ERROR_SEGFAULT,
-                                             .seen = {.source = SOURCE_CRASH, .dump = &dump}});
-        return;
-    }
-    if (read_dump(&dump, notice->has_file ? notice->path : "")) {
-        report_kernel(&dump, NULL);
-        if (cucheck_last_report())
-            summarise(cucheck_last_report(), &text);
+            report_own_status(&dump, CUCHECK_ERROR_SEGFAULT, SOURCE_CRASH, NULL);
+    } else if (notice->kind == NOTICE_DAMAGE) {
+        report_own_status(&dump, CUCHECK_ERROR_OVERRUN, SOURCE_DAMAGE, NULL);
+    } else if (notice->kind == NOTICE_INTERRUPTED) {
+        report_long_wait(dump);
+    } else if (notice->hang.is_hang) {
+        report_hang(&dump);
     } else {
-        report_failure(&(struct failure){.library = CUCHECK_LIB_CUDA,
-                                         .code = notice->status ? notice->status : cudaErrorUnknown,
-                                         .seen = {.source = SOURCE_LOST_DUMP, .dump = &dump}});
-        summarise_suspect(cucheck_last_report(), &text);
+        report_fault(&dump, &text);
     }
-    core_close(&dump.core);
 }

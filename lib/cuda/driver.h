@@ -34,10 +34,29 @@
     X(memory_allocate, cuMemAlloc, _v2, 3020) \
     X(memory_free, cuMemFree, _v2, 3020) \
     X(memory_set, cuMemsetD8Async, , 3020) \
+    X(memory_granule, cuMemGetAllocationGranularity, , 10020) \
+    X(memory_create, cuMemCreate, , 10020) \
+    X(memory_release, cuMemRelease, , 10020) \
+    X(memory_map, cuMemMap, , 10020) \
+    X(memory_unmap, cuMemUnmap, , 10020) \
+    X(memory_grant, cuMemSetAccess, , 10020) \
+    X(memory_export, cuMemExportToShareableHandle, , 10020) \
+    X(memory_import, cuMemImportFromShareableHandle, , 10020) \
+    X(address_reserve, cuMemAddressReserve, , 10020) \
+    X(device_pool, cuDeviceGetMemPool, , 11020) \
+    X(default_pool, cuDeviceGetDefaultMemPool, , 11020) \
+    X(copy_to_host, cuMemcpyDtoHAsync, _v2, 3020) \
+    X(copy_between, cuMemcpyPeerAsync, , 4000) \
+    X(module_load, cuModuleLoadData, , 2000) \
+    X(module_function, cuModuleGetFunction, , 2000) \
+    X(launch, cuLaunchKernel, , 4000) \
+    X(host_register, cuMemHostRegister, _v2, 6050) \
     X(host_allocate, cuMemHostAlloc, , 2020) \
     X(host_address, cuMemHostGetDevicePointer, _v2, 3020) \
     X(host_free, cuMemFreeHost, , 2000) \
     X(stream_create, cuStreamCreate, , 2000) \
+    X(stream_create_urgent, cuStreamCreateWithPriority, , 5050) \
+    X(stream_wait, cuStreamSynchronize, , 2000) \
     X(stream_write_value, cuStreamWriteValue32, _v2, 11070) \
     X(stream_query, cuStreamQuery, , 2000) \
     X(stream_context, cuStreamGetCtx, , 9020) \

@@ -1,6 +1,7 @@
 /* What a faulting instruction touched, and which pointer and launch led to it. */
 #include "diagnose/rules.h"
 
+#include "diagnose/guard_rules.h"
 #include "diagnose/launch_match.h"
 #include "dump/exceptions.h"
 
@@ -41,7 +42,9 @@ static bool is_out_of_bounds(const struct finding *it, uint64_t address)
         place_pointer(&it->facts->view, address, it->match.arguments.moment);
     if (place.is == IN_LIVE_BUFFER || (is_on_host(&place) && it->record->reads_host_memory))
         return false;
-    return place.is != IN_UNKNOWN || (own->kind != NO_OBJECT && own->kind != BORROWED_BUFFER);
+    /* A guarded buffer's slack is mapped, but lies outside it all the same. */
+    return place.is != IN_UNKNOWN || (it->record && is_guarded(it->record, address)) ||
+           (own->kind != NO_OBJECT && own->kind != BORROWED_BUFFER);
 }
 
 /* The first thread whose address is seen to be wrong. */
@@ -57,31 +60,24 @@ static const struct toucher *find_guilty(const struct finding *it)
     return NULL;
 }
 
-static struct phrase describe_miss(const struct object *buffer, uint64_t address)
-{
-    struct phrase phrase;
-    const uint64_t end = buffer->start + buffer->size;
-    if (address == end)
-        FORMAT(phrase.text, "just past the end");
-    else if (address > end)
-        FORMAT(phrase.text, "%.40s past the end", exact_size(address - end).text);
-    else
-        FORMAT(phrase.text, "%.40s before the start", exact_size(buffer->start - address).text);
-    return phrase;
-}
-
 static void name_guilty(const struct finding *it, const struct toucher *guilty, bool has_own_buffer)
 {
     const uint32_t *const block = it->facts->dump.fault->block.index;
     const struct object *const own = &it->base.place.buffer;
     const struct location place =
         place_pointer(&it->facts->view, guilty->address, it->match.arguments.moment);
+    const struct object neighbour = it->record && place.is == IN_UNKNOWN
+                                        ? find_guarded_near(it->record, guilty->address, 1)
+                                        : (struct object){0};
     char where[640] = "";
     if (it->facts->dump.fault->exception == EXCEPTION_MISALIGNED)
         FORMAT(where, ", which is not a multiple of %u", it->scene->access.size);
     else if (has_own_buffer && guilty->address - own->start >= own->size)
         FORMAT(where, ", %s of %s, which %s points into", describe_miss(own, guilty->address).text,
                name_buffer(own).text, name_pointer(&it->match.arguments, &it->base).text);
+    else if (!it->base.number && neighbour.kind != NO_OBJECT)
+        FORMAT(where, ", %s of %s", describe_miss(&neighbour, guilty->address).text,
+               name_buffer(&neighbour).text);
     else if (!it->base.number)
         FORMAT(where, ", which is %s", describe_place(&place).text);
     report_add_cause(it->report, "thread (%u,%u,%u) of block (%u,%u,%u) %s at %#" PRIx64 "%s",
@@ -89,7 +85,9 @@ static void name_guilty(const struct finding *it, const struct toucher *guilty, 
                      block[2], it->deed.text, guilty->address, where);
     for (size_t i = 0; i < 3; i++)
         it->report->numbers[CUCHECK_NUMBER_THREAD_IDX_X + i] = guilty->thread[i];
-    if (!it->base.number)
+    if (!it->base.number && neighbour.kind != NO_OBJECT)
+        note_life(it->report, it->record, &neighbour);
+    else if (!it->base.number)
         note_history(it->report, it->record, &place, it->match.arguments.moment);
 }
 
@@ -213,6 +211,17 @@ static bool guess_without_base(struct finding *it, const struct toucher *guilty)
     return true;
 }
 
+static bool explain_misalignment(const struct finding *it, const struct toucher *guilty,
+                                 bool has_own_buffer)
+{
+    const struct location touched =
+        place_pointer(&it->facts->view, guilty ? guilty->address : 0, it->match.arguments.moment);
+    if (it->base.number)
+        explain_base(it, guilty, has_own_buffer);
+    return blame_exact_guard(it->facts, guilty ? &touched : NULL, &it->match.arguments, &it->base,
+                             it->report);
+}
+
 static bool explain_address(struct finding *it)
 {
     it->base = find_base(it->scene, &it->match.arguments);
@@ -226,10 +235,17 @@ static bool explain_address(struct finding *it)
         name_touchers(it);
     else if (!it->base.number && it->scene->access.kind != NO_ACCESS)
         report_add_cause(it->report, "the instruction %s", it->deed.text);
-    if (it->base.number)
-        return explain_base(it, guilty, has_own_buffer);
-    return it->facts->dump.fault->exception != EXCEPTION_MISALIGNED &&
-           guess_without_base(it, guilty);
+    if (it->facts->dump.fault->exception == EXCEPTION_MISALIGNED)
+        return explain_misalignment(it, guilty, has_own_buffer);
+    const bool has_advice = it->base.number && explain_base(it, guilty, has_own_buffer);
+    /* The driver knows the page where the registers have lost the address. */
+    struct object missed;
+    if (guilty || base->is == IN_ENDED_BUFFER ||
+        !explain_guarded_page(it->facts, &it->match.arguments, &missed, it->report))
+        return it->base.number ? has_advice : guess_without_base(it, guilty);
+    if (missed.serial != base->buffer.serial)
+        advise_on_guarded_page(it->facts, &missed, it->report);
+    return true;
 }
 
 static bool explain_local_memory(const struct finding *it)

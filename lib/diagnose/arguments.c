@@ -131,8 +131,7 @@ static void write_extent(struct text *text, const uint32_t extent[3])
         text_printf(text, "(%u,%u,%u)", extent[0], extent[1], extent[2]);
 }
 
-static void write_launch(struct text *text, const struct run *run,
-                         const struct arguments *arguments)
+void write_launch(struct text *text, const struct run *run, const struct arguments *arguments)
 {
     text_printf(text, "%s<<<", *arguments->signature.name ? arguments->signature.name : "a kernel");
     write_extent(text, run->shape.grid);

@@ -48,6 +48,7 @@ void note_run(cucheck_report *report, const char *label, const struct run *run,
 void note_pointers(cucheck_report *report, const struct arguments *arguments,
                    const struct pointer *except);
 
+void write_launch(struct text *text, const struct run *run, const struct arguments *arguments);
 void write_values(struct text *text, const struct arguments *arguments);
 
 #endif

@@ -10,8 +10,9 @@
 struct dump {
     struct core_file core;
     struct fault fault;
-    struct scene *scene;         /* room for it, or NULL */
-    const struct record *record; /* of its process, or NULL */
+    struct scene *scene;           /* room for it, or NULL */
+    struct standstill *standstill; /* in place of the fault; or NULL */
+    const struct record *record;   /* of its process, or NULL */
     int pid;
     int rank;
     const struct fault_notice *notice; /* NULL for a file that a user names */
@@ -54,6 +55,10 @@ void inquiry_end(struct inquiry *inquiry);
 /* For inquiry_finish: puts what the dump holds into the report and the facts. */
 void gather_from_dump(struct dump *dump, cucheck_report *report, struct dump_facts *facts);
 void gather_from_crash(const struct dump *dump, cucheck_report *report, struct facts *facts);
+void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct facts *facts);
+
+/* After the rules, for a source with no line of its own: takes that of the first note with one. */
+void place_at_first_note(cucheck_report *report);
 
 /* Did this call fail only because the process is ending? */
 bool is_shutdown(cucheck_library library, int code);

@@ -1,6 +1,7 @@
 /* What a GPU core dump shows. */
 #include "diagnose/rules.h"
 
+#include "diagnose/guard_rules.h"
 #include "dump/exceptions.h"
 
 /* Who probably wrote the kernel, going by its name; NULL if that may be the user. */
@@ -145,18 +146,12 @@ static bool explain_loss(const struct facts *facts, cucheck_report *report)
     return true;
 }
 
-/* A dump on request ends the context with the vaguest status. */
-static bool is_fault_of_its_own(int status)
-{
-    return status != 0 && status != CUDA_ERROR_LAUNCH_FAILED;
-}
-
 bool rule_lost_dump(const struct facts *facts, cucheck_report *report)
 {
     const struct fault_notice *const lost = facts->dump.lost;
     if (!lost)
         return false;
-    if (lost->may_be_requested && lost->has_begun && !is_fault_of_its_own(lost->status)) {
+    if (may_be_on_request(lost)) {
         report_add_cause(report,
                          "the driver stopped the GPU's work for a dump, which names no fault");
         report_add_lead(
@@ -166,6 +161,9 @@ bool rule_lost_dump(const struct facts *facts, cucheck_report *report)
     }
     report_add_cause(report, lost->has_begun ? "a kernel faulted, but cannot be named"
                                              : "work on the GPU faulted, but cannot be named");
+    struct object missed;
+    if (explain_guarded_page(facts, NULL, &missed, report))
+        advise_on_guarded_page(facts, &missed, report);
     if (!explain_loss(facts, report)) {
         report_add_cause(report, "the driver wrote no dump");
         if (guess_at_obstacle(lost))

@@ -2,11 +2,13 @@
 #ifndef DIAGNOSE_FACTS_H
 #define DIAGNOSE_FACTS_H
 
+#include "cuda/types.h"
 #include "diagnose/check_text.h"
 #include "diagnose/driver_log.h"
 #include "diagnose/health.h"
 #include "diagnose/machine.h"
 #include "dump/scene.h"
+#include "dump/standstill.h"
 #include "recorder/reading.h"
 #include "util/fault_notice.h"
 
@@ -22,7 +24,9 @@ enum source {
     SOURCE_DUMP,
     SOURCE_LOST_DUMP, /* a fault that left no dump to read */
     SOURCE_CRASH,     /* of the CPU */
-    SOURCE_FILE       /* that could not be read */
+    SOURCE_DAMAGE,    /* to a guarded buffer's slack */
+    SOURCE_HANG,
+    SOURCE_FILE /* that could not be read */
 };
 
 struct dump_facts {
@@ -33,6 +37,7 @@ struct dump_facts {
     bool has_line;
     const struct fault_notice *lost; /* for SOURCE_LOST_DUMP */
     const char *problem;             /* with its file, if it has one */
+    struct page_fault page_fault;
 };
 
 /* What a vendor library itself had to say. */
@@ -79,6 +84,9 @@ struct facts {
     const struct health *health; /* only for a status that hardware can cause */
     struct dump_facts dump;
     const struct crash *crash;
+    const struct damage *damage;
+    const struct hang *hang; /* NULL too for a dump that a user names */
+    const struct standstill *standstill;
     struct record_view view;
     int device;
 };
@@ -86,6 +94,14 @@ struct facts {
 static inline bool is_fault(int code)
 {
     return cucheck_classify(CUCHECK_LIB_DRIVER, code) == CUCHECK_CLASS_CONTEXT_FATAL;
+}
+
+/* A dump on request ends the context with the vaguest status. */
+static inline bool may_be_on_request(const struct fault_notice *notice)
+{
+    return notice->may_be_requested && notice->has_begun &&
+           (notice->status == 0 || notice->status == cudaErrorLaunchFailure) &&
+           !notice->page_fault.size;
 }
 
 static inline bool is_nearly_full(const struct facts *facts)

@@ -273,6 +273,11 @@ static const char *calling_module(const struct stack *stack)
     return "";
 }
 
+static bool is_watchers_finding(const struct facts *facts)
+{
+    return facts->source == SOURCE_DAMAGE || facts->source == SOURCE_HANG;
+}
+
 void inquiry_finish(struct inquiry *inquiry, cucheck_report *report)
 {
     struct facts *const facts = &inquiry->facts;
@@ -284,6 +289,8 @@ void inquiry_finish(struct inquiry *inquiry, cucheck_report *report)
         gather_from_dump(inquiry->seen->dump, report, &facts->dump);
     } else if (facts->source == SOURCE_CRASH) {
         gather_from_crash(inquiry->seen->dump, report, facts);
+    } else if (is_watchers_finding(facts)) {
+        gather_from_watcher(inquiry->seen->dump, report, facts);
     } else if (facts->source == SOURCE_TRACE) {
         report->origin = ORIGIN_TRACE;
         facts->caller = calling_module(inquiry->seen->stack);
@@ -302,6 +309,8 @@ void inquiry_finish(struct inquiry *inquiry, cucheck_report *report)
     struct health *const health = gather_health(inquiry);
     facts->health = health;
     apply_rules(facts, report);
+    if (is_watchers_finding(facts))
+        place_at_first_note(report);
     free(health);
     free(facts->view.host);
 }

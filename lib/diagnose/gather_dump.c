@@ -85,19 +85,33 @@ static void quote_source(cucheck_report *report, const cucheck_frame *frame)
     fclose(file);
 }
 
+static void place_at(cucheck_report *report, const cucheck_frame *site)
+{
+    report->texts[CUCHECK_TEXT_FILE] = site->file;
+    report->texts[CUCHECK_TEXT_FUNCTION] = site->function;
+    report->numbers[CUCHECK_NUMBER_LINE] = site->line > 0 ? site->line : -1;
+    quote_source(report, site);
+}
+
+void place_at_first_note(cucheck_report *report)
+{
+    const cucheck_frame *site = NULL;
+    report_name_frames(report);
+    for (size_t i = 0; !site && i < report->note_count; i++)
+        site = first_own_frame(&report->notes[i].trail);
+    if (site)
+        place_at(report, site);
+}
+
 /* False if no frame has a line. */
 static bool describe_site(cucheck_report *report)
 {
     const cucheck_frame *site = first_own_frame(&report->trail);
     for (size_t i = 0; !site && i < report->trail.count; i++)
         site = *report->trail.frames[i].file ? &report->trail.frames[i] : NULL;
-    if (!site)
-        return false;
-    report->texts[CUCHECK_TEXT_FILE] = site->file;
-    report->texts[CUCHECK_TEXT_FUNCTION] = site->function;
-    report->numbers[CUCHECK_NUMBER_LINE] = site->line > 0 ? site->line : -1;
-    quote_source(report, site);
-    return true;
+    if (site)
+        place_at(report, site);
+    return site != NULL;
 }
 
 static void describe_process(cucheck_report *report, const struct dump *dump)
@@ -121,11 +135,29 @@ void gather_from_crash(const struct dump *dump, cucheck_report *report, struct f
     describe_site(report);
 }
 
+void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct facts *facts)
+{
+    const bool has_kernel = dump->standstill && dump->standstill->count;
+    describe_process(report, dump);
+    report->origin = has_kernel ? ORIGIN_KERNEL : ORIGIN_FAULT;
+    facts->standstill = dump->standstill;
+    if (has_kernel)
+        report_set_text(report, CUCHECK_TEXT_KERNEL, dump->standstill->kernels[0].name);
+    if (!dump->notice)
+        report->numbers[CUCHECK_NUMBER_TIME_US] = dump->core.modified_us;
+    else if (facts->source == SOURCE_DAMAGE)
+        facts->damage = &dump->notice->damage;
+    else
+        facts->hang = &dump->notice->hang;
+}
+
 void gather_from_dump(struct dump *dump, cucheck_report *report, struct dump_facts *facts)
 {
     const struct fault *const fault = &dump->fault;
     long long *const numbers = report->numbers;
     describe_process(report, dump);
+    if (dump->notice)
+        facts->page_fault = dump->notice->page_fault;
     if (is_fault(report->code))
         numbers[CUCHECK_NUMBER_CONTEXT_FAULT] = report->code;
     if (report->origin == ORIGIN_FAULT) {

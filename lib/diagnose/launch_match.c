@@ -43,8 +43,7 @@ static bool fits(const struct dump_facts *dump, const struct run *run)
     if (!scene->kernel_hash || run->kernel_hash != scene->kernel_hash)
         return false;
     if (dump->has_block && dump->fault->has_grid &&
-        (memcmp(grid->grid_dim, run->shape.grid, sizeof grid->grid_dim) != 0 ||
-         memcmp(grid->block_dim, run->shape.block, sizeof grid->block_dim) != 0))
+        !has_shape(run, grid->grid_dim, grid->block_dim))
         return false;
     return !scene->has_arguments || !run->arguments ||
            (run->parameters->size == scene->parameters.size &&

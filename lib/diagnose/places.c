@@ -38,7 +38,7 @@ struct phrase name_buffer(const struct object *buffer)
     return phrase;
 }
 
-static const char *ending_of(const struct object *object)
+const char *ending_of(const struct object *object)
 {
     if (object->ending == ENDED_WITH_CONTEXT)
         return "lost";
@@ -76,6 +76,19 @@ struct phrase describe_place(const struct location *place)
     if (place->is == IN_ENDED_BUFFER)
         text_printf(&text, " that had been %s%s", ending_of(buffer),
                     buffer->ending == ENDED_WITH_CONTEXT ? " to a reset of its context" : "");
+    return phrase;
+}
+
+struct phrase describe_miss(const struct object *buffer, uint64_t address)
+{
+    struct phrase phrase;
+    const uint64_t end = buffer->start + buffer->size;
+    if (address == end)
+        FORMAT(phrase.text, "just past the end");
+    else if (address > end)
+        FORMAT(phrase.text, "%.40s past the end", exact_size(address - end).text);
+    else
+        FORMAT(phrase.text, "%.40s before the start", exact_size(buffer->start - address).text);
     return phrase;
 }
 
@@ -168,11 +181,13 @@ bool warn_of_cache(cucheck_report *report, const struct record *record, uint32_t
         {"librmm", "RMM", ""},
         {"libonnxruntime", "ONNX Runtime", ""},
     };
+    enum { SWITCHED_OFF_BY_GUARD = 2 };
     const struct saved_stack stack = site_in(record, site);
     const struct saved_frames *const frames = frames_of(&stack);
     for (size_t i = 0; i < frames->count && !frames->each[i].function; i++) {
         const struct saved_module *const module = in_store(stack.store, frames->each[i].file);
-        for (size_t j = 0; frames->each[i].file && j < COUNT_OF(caches); j++) {
+        for (size_t j = record->guard.has_no_caches ? SWITCHED_OFF_BY_GUARD : 0;
+             frames->each[i].file && j < COUNT_OF(caches); j++) {
             if (!strstr(module->path, caches[j].module))
                 continue;
             char warning[240];

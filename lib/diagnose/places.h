@@ -18,6 +18,12 @@ struct phrase name_buffer(const struct object *buffer);
 /* What follows "is": "16 bytes into a device buffer of 4000 bytes that had been freed". */
 struct phrase describe_place(const struct location *place);
 
+/* "16 bytes past the end", for an address outside the buffer. */
+struct phrase describe_miss(const struct object *buffer, uint64_t address);
+
+/* "freed", "unmapped" */
+const char *ending_of(const struct object *object);
+
 /* Can the GPU reach it, while the CPU cannot? */
 bool is_device_only(const struct object *buffer);
 

@@ -3,6 +3,7 @@
 /* Root problems first, and advice last. */
 static rule *const rules[] = {
     rule_kernel_fault,       rule_lost_dump,
+    rule_damaged_slack,      rule_hang,
     rule_start_failure,      rule_host_callback,
     rule_poisoned_context,   rule_left_by_earlier_call,
     rule_vendor_reason,      rule_logged_reason,

@@ -20,6 +20,9 @@ rule rule_kernel_fault, rule_lost_dump;
 /* access_rules.c and suspect_rules.c, for those two. They return true if they have advised. */
 rule explain_access, name_suspects;
 
+/* guard_rules.c and hang_rules.c */
+rule rule_damaged_slack, rule_hang;
+
 /* recorded_call.c, pointer_rules.c, handle_rules.c and limit_rules.c */
 rule rule_recorded_call;
 rule rule_negative_size, rule_bad_free, rule_bad_copy, rule_touched_by_host;

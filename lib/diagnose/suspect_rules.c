@@ -34,12 +34,6 @@ static bool is_new(struct lineup *lineup, const struct run *run)
     return !was_seen;
 }
 
-static bool is_same_line(const struct run *left, const struct run *right)
-{
-    return left->kernel_hash == right->kernel_hash && left->site == right->site &&
-           left->node_site == right->node_site;
-}
-
 /* Each line is shown once, by its most doubtful launch. */
 static void line_up(struct lineup *lineup, const struct suspect *suspect)
 {

@@ -99,29 +99,6 @@ static void read_calls(struct core_file *core, const struct suspect *suspect, st
         fault->return_pcs[fault->call_depth++] = call.return_pc;
 }
 
-/* Climbs from the warp to its block and grid. Returns the device's index. */
-static size_t read_launch(struct core_file *core, size_t warp_table, struct fault *fault)
-{
-    Elf64_Shdr warps;
-    Elf64_Shdr blocks;
-    Elf64_Shdr sms;
-    Elf64_Shdr grids;
-    if (!core_section(core, warp_table, SECTION_WARPS, &warps) ||
-        !core_section(core, warps.sh_link, SECTION_BLOCKS, &blocks) ||
-        !core_section(core, blocks.sh_link, SECTION_SMS, &sms))
-        return 0;
-    fault->has_block = core_entry(core, &blocks, warps.sh_info, &fault->block, sizeof fault->block);
-    if (fault->has_block)
-        fault->grid_table = core_child(core, SECTION_GRIDS, sms.sh_link, sms.sh_info, &grids);
-    for (size_t i = 0; fault->grid_table && !fault->has_grid &&
-                       core_entry(core, &grids, i, &fault->grid, sizeof fault->grid);
-         i++) {
-        fault->has_grid = fault->grid.id == fault->block.grid_id;
-        fault->grid_index = i;
-    }
-    return sms.sh_info;
-}
-
 /* `string` must be all zero. .strtab comes before the table of section names. */
 static void read_string(struct core_file *core, uint64_t offset, char *string, size_t size)
 {
@@ -141,6 +118,51 @@ static void read_device(struct core_file *core, size_t device, struct fault *fau
                         core_entry(core, &table, device, &fault->device, sizeof fault->device);
     if (fault->has_device)
         read_string(core, fault->device.name, fault->device_name, sizeof fault->device_name);
+}
+
+bool find_warps_launch(struct core_file *core, size_t warp_table, struct warp_finder *finder)
+{
+    Elf64_Shdr warps;
+    Elf64_Shdr blocks;
+    Elf64_Shdr sms;
+    Elf64_Shdr grids;
+    finder->has_block = finder->has_grid = false;
+    if (!core_section(core, warp_table, SECTION_WARPS, &warps) ||
+        !core_section(core, warps.sh_link, SECTION_BLOCKS, &blocks) ||
+        !core_section(core, blocks.sh_link, SECTION_SMS, &sms))
+        return false;
+    if (!finder->sm || finder->device != sms.sh_info) {
+        struct fault device = {0};
+        read_device(core, sms.sh_info, &device);
+        finder->device = sms.sh_info;
+        finder->sm = device.device.sm_major * 10 + device.device.sm_minor;
+        finder->grid_table = core_child(core, SECTION_GRIDS, sms.sh_link, sms.sh_info, &grids);
+    }
+    finder->has_block =
+        core_entry(core, &blocks, warps.sh_info, &finder->block, sizeof finder->block);
+    if (!finder->has_block || !finder->grid_table ||
+        !core_section(core, finder->grid_table, SECTION_GRIDS, &grids))
+        return false;
+    for (size_t i = 0;
+         !finder->has_grid && core_entry(core, &grids, i, &finder->grid, sizeof finder->grid);
+         i++) {
+        finder->has_grid = finder->grid.id == finder->block.grid_id;
+        finder->grid_index = i;
+    }
+    return finder->has_grid;
+}
+
+/* Returns the device's index. */
+static size_t read_launch(struct core_file *core, size_t warp_table, struct fault *fault)
+{
+    struct warp_finder finder = {0};
+    fault->has_grid = find_warps_launch(core, warp_table, &finder);
+    fault->has_block = finder.has_block;
+    fault->block = finder.block;
+    fault->grid = finder.grid;
+    fault->grid_table = finder.grid_table;
+    fault->grid_index = finder.grid_index;
+    return finder.device;
 }
 
 bool find_fault(struct core_file *core, struct fault *fault)

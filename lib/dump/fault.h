@@ -29,6 +29,21 @@ struct fault {
     bool has_device;
 };
 
+/* Zero it. Used again, it remembers its device's table of grids, which takes long to find. */
+struct warp_finder {
+    size_t grid_table;
+    size_t grid_index;
+    size_t device;
+    bool has_block;
+    bool has_grid;
+    struct block_entry block;
+    struct grid_entry grid;
+    unsigned sm; /* 90 for sm_90 */
+};
+
+/* Climbs from a table of warps to its block, grid and device. False if it finds no grid. */
+bool find_warps_launch(struct core_file *core, size_t warp_table, struct warp_finder *finder);
+
 #define NO_FAULT_RECORDED "it records no fault"
 #define NO_FAULT_FROM_OLD_DRIVER \
     NO_FAULT_RECORDED            \

@@ -27,6 +27,9 @@ enum flow {
     FLOW_UNKNOWN
 };
 
+/* The threads that it waits for. */
+enum meeting { MEETS_NONE, MEETS_WARP, MEETS_BLOCK };
+
 enum result {
     RESULT_NUMBER, /* which cannot be a pointer */
     RESULT_SUM,    /* of `sources` and numbers; or a choice between them */
@@ -52,6 +55,7 @@ struct instruction {
     int64_t distance; /* to its target, in instructions */
     unsigned guard;   /* the predicate that it runs under */
     bool is_negated;
+    enum meeting meeting;
 
     /* It writes no more than these. */
     unsigned first_written;

@@ -131,9 +131,40 @@ static const struct driver_function functions[] = {
     {"cuGraphExecDestroy", ROLE_OTHER, DEED_DESTROY, {0}},
 };
 
+static const struct {
+    const char *name;
+    enum purpose purpose;
+} extras[] = {
+    {"cuPointer[GS]etAttribute*", FOR_GUARD},
+    {"cuMemGetAddressRange", FOR_GUARD},
+    {"cuMemRetainAllocationHandle", FOR_GUARD},
+    {"cuMemPoolCreate", FOR_GUARD},
+    {"cuMemPoolSetAccess", FOR_GUARD},
+    {"cuCtxEnablePeerAccess", FOR_GUARD},
+    {"cuIpcGetMemHandle", FOR_GUARD},
+    /* Loading code waits for the GPU. */
+    {"cuModuleLoad*", FOR_HANG},
+    {"cuModuleGetFunction", FOR_HANG},
+    {"cuLibraryLoad*", FOR_HANG},
+    {"cuLibraryGetModule", FOR_HANG},
+    {"cuKernelGetFunction", FOR_HANG},
+    {"cuKernelGetAttribute", FOR_HANG},
+    {"cuFuncGetAttribute", FOR_HANG},
+    {"cuFuncLoad", FOR_HANG},
+    {"cuOccupancy*", FOR_HANG},
+};
+
+static bool is_wanted[PURPOSE_COUNT];
+
+void intercept_also(enum purpose purpose)
+{
+    is_wanted[purpose] = true;
+}
+
 const struct driver_function *find_driver_function(const char *symbol)
 {
     static const struct driver_function compiler = {"", ROLE_COMPILE, DEED_NONE, {0}};
+    static const struct driver_function extra = {"", ROLE_OTHER, DEED_NONE, {0}};
     if (compiler_module(symbol))
         return &compiler;
     if (symbol[0] != 'c' || symbol[1] != 'u' || symbol[2] < 'A' || symbol[2] > 'Z')
@@ -147,5 +178,8 @@ const struct driver_function *find_driver_function(const char *symbol)
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (fnmatch(functions[i].name, name, 0) == 0)
             return &functions[i];
+    for (size_t i = 0; i < COUNT_OF(extras); i++)
+        if (is_wanted[extras[i].purpose] && fnmatch(extras[i].name, name, 0) == 0)
+            return &extra;
     return NULL;
 }

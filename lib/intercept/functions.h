@@ -25,6 +25,11 @@ enum role {
     ROLE_OTHER
 };
 
+static inline bool is_wait(enum role role)
+{
+    return role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_WAIT_EVENT;
+}
+
 /* What it means for the record. */
 enum deed {
     DEED_NONE,
@@ -71,6 +76,10 @@ struct driver_function {
     enum deed deed;
     unsigned char parameters[MAX_KNOWN_ARGUMENTS]; /* the kinds of the first ones */
 };
+
+/* Adds functions that only one feature needs. Call it before anything is hooked. */
+enum purpose { FOR_GUARD, FOR_HANG, PURPOSE_COUNT };
+void intercept_also(enum purpose purpose);
 
 /* Takes a name with or without _v2 and _ptsz. NULL if it is not intercepted. */
 const struct driver_function *find_driver_function(const char *symbol);

@@ -38,6 +38,17 @@ CUresult intercept_repeat(const struct driver_call *call)
                                                       a[7], a[8], a[9], a[10], a[11], a[12], a[13]);
 }
 
+static CUresult give_status(void)
+{
+    return thread.call->status;
+}
+
+void intercept_answer(struct driver_call *call, CUresult status)
+{
+    call->status = status;
+    call->next = __extension__(void *) give_status;
+}
+
 static void *bind_hook(const char *symbol, void *next, bool is_per_thread);
 
 static void hook_what_was_looked_up(const struct driver_call *call)

@@ -62,6 +62,8 @@ __attribute__((used)) static void *choose_dlsym(void *handle, const char *symbol
     if (handle == RTLD_NEXT || !symbol)
         return __extension__(void *) next_dlsym;
     intercept_new_modules();
+    if (starts_with(symbol, "PyInit_"))
+        listener->imports(place_address(next_dlsym(handle, symbol)).path);
     void *found = find_driver_function(symbol) ? next_dlsym(handle, symbol) : NULL;
     if (!found && handle == RTLD_DEFAULT && find_driver_function(symbol))
         found =

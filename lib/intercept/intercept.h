@@ -48,11 +48,25 @@ static inline void *as_pointer(uintptr_t argument)
     return (void *)argument; // NOLINT(performance-no-int-to-ptr): arguments are kept as integers
 }
 
+/* The stream that the call means by that argument. */
+static inline CUstream real_stream(const struct driver_call *call, uintptr_t stream)
+{
+    if (stream)
+        return as_pointer(stream);
+    return call->hooked->is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+static inline CUstream stream_of_call(const struct driver_call *call)
+{
+    return real_stream(call, argument_of(call, ARGUMENT_STREAM));
+}
+
 /* A driver call that the listener makes is not listened to. */
 struct listener {
     void (*before)(struct driver_call *call);
     void (*after)(struct driver_call *call);
-    void (*takes_signal)(int signal); /* the program is about to set or read its action */
+    void (*takes_signal)(int signal);  /* the program is about to set or read its action */
+    void (*imports)(const char *path); /* Python is about to start that extension module */
 
     /* What the driver itself asks of libc. */
     bool (*may_load)(const char *library);
@@ -68,6 +82,9 @@ void intercept_new_modules(void);
 
 /* Makes the call once more, unheard, and returns its status. */
 CUresult intercept_repeat(const struct driver_call *call);
+
+/* For `before`: the call returns that status, and never reaches the driver. */
+void intercept_answer(struct driver_call *call, CUresult status);
 
 /* This thread's call that is under way, or NULL. */
 const struct driver_call *intercept_current_call(void);

@@ -21,6 +21,11 @@ long long rough_wall_clock_us(void)
     return read_us(CLOCK_REALTIME_COARSE);
 }
 
+long long rough_monotonic_ms(void)
+{
+    return read_us(CLOCK_MONOTONIC_COARSE) / 1000;
+}
+
 double monotonic_ms(void)
 {
     struct timespec now;

@@ -4,6 +4,7 @@
 long long wall_clock_us(void);
 long long rough_wall_clock_us(void); /* some milliseconds behind, and four times as quick */
 double monotonic_ms(void);
+long long rough_monotonic_ms(void);
 
 /* Not a cancellation point. */
 void sleep_ms(double ms);

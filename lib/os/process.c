@@ -1,5 +1,6 @@
 #include "os/process.h"
 
+#include "os/clock.h"
 #include "os/settings.h"
 #include "util/rank.h"
 #include "util/text.h"
@@ -7,13 +8,16 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 static _Thread_local struct identity identity;
@@ -138,4 +142,21 @@ bool expand_process_pattern(const char *pattern, struct text *path)
             return false;
     }
     return true;
+}
+
+unsigned long long unguessable_number(void)
+{
+    unsigned long long number = (unsigned long long)wall_clock_us();
+    if (getrandom(&number, sizeof number, GRND_NONBLOCK) < 0)
+        number ^= (uintptr_t)&number;
+    return number;
+}
+
+void signal_after(int signal, int seconds)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = signal};
+    const struct itimerspec delay = {.it_value.tv_sec = seconds};
+    int timer = 0;
+    if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0)
+        syscall(SYS_timer_settime, timer, 0, &delay, NULL);
 }

@@ -17,6 +17,12 @@ const struct identity *process_identity(void);
 /* Replaces %h, %p, %r and %% with the host, pid, rank and %. False for any other % sequence. */
 bool expand_process_pattern(const char *pattern, struct text *path);
 
+/* For the names of files in a shared folder. */
+unsigned long long unguessable_number(void);
+
+/* Has the system send the process that signal, whatever becomes of its threads. */
+void signal_after(int signal, int seconds);
+
 /* Forked, and no exec since. */
 bool process_is_forked(void);
 bool process_is_privileged(void);

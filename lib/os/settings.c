@@ -30,6 +30,26 @@ bool read_switch(const char *name, bool fallback)
     return choice < 0 ? fallback : choice == 1;
 }
 
+enum guard_mode read_guard_mode(void)
+{
+    static bool has_warned;
+    const enum guard_mode mode = find_guard_mode(environment(GUARD_VARIABLE));
+    if (mode == GUARD_WRONG && !has_warned)
+        warn_about_setting(GUARD_VARIABLE, environment(GUARD_VARIABLE), "use 1, exact or 0");
+    has_warned |= mode == GUARD_WRONG;
+    return mode == GUARD_WRONG ? GUARD_OFF : mode;
+}
+
+double read_hang_limit(void)
+{
+    static bool has_warned;
+    const double seconds = find_amount(environment(HANG_VARIABLE));
+    if (seconds == CHOICE_WRONG && !has_warned)
+        warn_about_setting(HANG_VARIABLE, environment(HANG_VARIABLE), "use a number of seconds");
+    has_warned |= seconds == CHOICE_WRONG;
+    return seconds > 0 ? seconds : 0;
+}
+
 static struct settings current;
 
 static void read_settings(void)

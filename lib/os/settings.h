@@ -2,6 +2,8 @@
 #ifndef OS_SETTINGS_H
 #define OS_SETTINGS_H
 
+#include "util/watch_options.h"
+
 #include <cucheck/report.h>
 
 #include <stdbool.h>
@@ -18,6 +20,10 @@ const struct settings *settings(void);
 
 /* Reads an on/off variable. A wrong value gets a warning, and `fallback`. */
 bool read_switch(const char *name, bool fallback);
+
+/* CUCHECK_GUARD; and CUCHECK_HANG, in seconds or 0. A wrong value gets one warning, and is off. */
+enum guard_mode read_guard_mode(void);
+double read_hang_limit(void);
 
 void warn_about_setting(const char *name, const char *value, const char *problem);
 

@@ -83,6 +83,7 @@ void note_context_end(struct record *record, const struct driver_call *call)
         return;
     struct recorded_context *const context = &record->contexts[number];
     record->unloads++;
+    forget_marks(number);
     end_objects_of(record, number, site_of_call(record, call));
     context->done.waited = context->done.finished = next_tick(record);
     context->stack_limit = context->heap_limit = 0;

@@ -3,7 +3,7 @@
  *
  * A moment is the count of launches so far. A tick comes from a clock that each wait advances as it
  * begins, so a wait covers the work whose call returned at an earlier tick. A site is a saved
- * stack. */
+ * stack. A mark, which only a watchdog needs, is a number that the GPU writes after some work. */
 #ifndef RECORDER_FORMAT_H
 #define RECORDER_FORMAT_H
 
@@ -24,6 +24,9 @@ enum {
     MAX_QUEUES = 1 << 10,
     MAX_RECORDED_CONTEXTS = 128,
     MAX_CAPTURES = 32,
+    MAX_WAITS = 256,
+    KEPT_CHORES = 1 << 10,
+    GUARD_GAP = 1 << 24, /* the least that is unmapped between two guarded buffers */
     BUCKET_COUNT = 1 << 17,
     CACHE_SIZE = 1 << 17
 };
@@ -101,6 +104,7 @@ struct launch {
         struct {
             uint16_t queue;
             uint8_t state;
+            uint32_t mark; /* 0 if it has none */
         };
     };
     uint32_t kernel; /* 0 if unknown, or GRAPH_KERNEL */
@@ -147,6 +151,49 @@ struct queue {
     _Atomic uint64_t graph_queued;
     struct progress_marks done;
     _Atomic uint8_t context;
+    _Atomic uint32_t marked; /* the mark of its latest work */
+    _Atomic uint32_t reached;
+};
+
+static inline bool is_mark_before(uint32_t mark, uint32_t other)
+{
+    return (int32_t)(mark - other) < 0;
+}
+
+/* Marked work that is no launch. */
+struct chore {
+    uint32_t mark;
+    uint32_t site;
+    uint64_t tick;
+    uint64_t address; /* these two for a wait for a value */
+    uint64_t value;
+    uint16_t queue;
+    char function[FUNCTION_NAME_SIZE];
+};
+
+/* A thread that is in a call which may wait, or that polls. The times are rough_monotonic_ms's. */
+struct wait {
+    _Alignas(64) _Atomic int thread; /* 0 if the place is free */
+    uint32_t site;
+    uint32_t mark; /* the latest as it began */
+    flag is_for_gpu;
+    _Atomic long long began_ms; /* 0 between polls */
+    long long polled_ms;
+    long long polling_since_ms;
+    char function[FUNCTION_NAME_SIZE];
+};
+
+static inline bool is_polling(const struct wait *wait, long long now)
+{
+    const long long longest_pause_ms = 1500;
+    return wait->polled_ms && wait->polled_ms > now - longest_pause_ms;
+}
+
+struct guarded_range {
+    uint64_t start;
+    uint64_t size;
+    flag is_exact;
+    flag has_no_caches; /* of PyTorch and CuPy */
 };
 
 struct recorded_context {
@@ -173,6 +220,7 @@ struct record { // NOLINT(clang-analyzer-optin.performance.Padding): what waits 
     _Alignas(64) _Atomic uint64_t clock;
     _Alignas(64) _Atomic uint32_t context_count; /* the first stands for any that is unknown */
     _Atomic uint32_t captures_on;
+    flag is_marking;
     _Atomic uint64_t unloads;
     _Atomic uint32_t store_used;
     uint64_t address;               /* in its own process */
@@ -182,6 +230,11 @@ struct record { // NOLINT(clang-analyzer-optin.performance.Padding): what waits 
     uint32_t first_unused;
     uint64_t serials;
     uint64_t refusal_count;
+    struct guarded_range guard;
+    _Alignas(64) _Atomic uint32_t marks;
+    _Atomic uint64_t chore_count;
+    struct chore chores[KEPT_CHORES];
+    struct wait waits[MAX_WAITS];
     struct object refusals[KEPT_REFUSALS]; /* allocations that failed */
     struct capture captures[MAX_CAPTURES];
     struct recorded_context contexts[MAX_RECORDED_CONTEXTS];

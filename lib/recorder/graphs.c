@@ -74,8 +74,7 @@ static void write_node(struct record *record, struct launch *entry,
                                             given->sharedMemBytes},
                                            given->kernelParams,
                                            given->extra};
-    bool is_new = false;
-    const uint32_t kernel = kernel_of(record, request.kernel, &is_new);
+    const uint32_t kernel = learn_kernel(record, request.kernel);
     const uint64_t units = units_for(record, kernel);
     if (!is_rewrite || units > units_for(record, entry->kernel) ||
         !are_arguments_kept(entry->arguments, record->nodes.cursor, KEPT_NODES))

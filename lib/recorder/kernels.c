@@ -53,8 +53,7 @@ static uint32_t store_kernel(struct record *record, const struct kernel *kernel)
     return offset;
 }
 
-__attribute__((noinline)) static uint32_t learn_kernel(struct record *record, CUfunction handle,
-                                                       uint64_t fingerprint)
+static uint32_t ask_about_kernel(struct record *record, CUfunction handle, uint64_t fingerprint)
 {
     const struct driver *const driver = driver_if_loaded();
     struct kernel kernel = {.is_of_library = last_was_of_library};
@@ -80,17 +79,25 @@ __attribute__((noinline)) static uint32_t learn_kernel(struct record *record, CU
 }
 
 /* After an unload, the handle may be another kernel's, with other parameters. */
-__attribute__((hot)) uint32_t kernel_of(struct record *record, CUfunction handle, bool *is_new)
+static uint64_t fingerprint_of(const struct record *record, CUfunction handle)
 {
     const uint64_t unloads = atomic_load_explicit(&record->unloads, memory_order_relaxed);
-    const uint64_t fingerprint = hash_number(unloads << 48U ^ unloads >> 16U, (uintptr_t)handle);
+    return hash_number(unloads << 48U ^ unloads >> 16U, (uintptr_t)handle);
+}
+
+__attribute__((hot)) bool is_known_kernel(const struct record *record, CUfunction handle,
+                                          uint32_t *kernel)
+{
+    return !handle || cache_find(record, fingerprint_of(record, handle), kernel);
+}
+
+uint32_t learn_kernel(struct record *record, CUfunction handle)
+{
+    const int saved_errno = errno;
     uint32_t kernel = 0;
-    *is_new = handle && !cache_find(record, fingerprint, &kernel);
-    if (*is_new) {
-        const int saved_errno = errno;
-        kernel = learn_kernel(record, handle, fingerprint);
-        errno = saved_errno;
-    }
+    if (!is_known_kernel(record, handle, &kernel))
+        kernel = ask_about_kernel(record, handle, fingerprint_of(record, handle));
+    errno = saved_errno;
     return kernel;
 }
 
@@ -121,8 +128,7 @@ static int of_device(const struct subject *subject, CUdevice_attribute attribute
 
 struct kernel_limits limits_of(struct record *record, CUfunction handle)
 {
-    bool is_new = false;
-    const uint32_t offset = kernel_of(record, handle, &is_new);
+    const uint32_t offset = learn_kernel(record, handle);
     const struct kernel *const kernel = in_store(&record->store, offset);
     struct subject it = {driver_if_loaded(), handle, kernel->is_of_library != 0, 0};
     if (!offset || it.driver->context_device(&it.device) != CUDA_SUCCESS)

@@ -89,14 +89,28 @@ request_for_graph(struct record *record, const struct driver_call *call)
         .shape.grid = {(uint32_t)graph.mark, (uint32_t)(graph.mark >> 32U), (uint32_t)graph.size}};
 }
 
+/* The driver loads a kernel at its first use, and that waits for the GPU. */
+__attribute__((noinline)) static uint32_t
+meet_kernel(struct record *record, const struct driver_call *call, CUfunction handle)
+{
+    if (!record->is_marking)
+        note_wait_begin(record, call, false);
+    note_wait_site(record, site_of_call(record, call));
+    return learn_kernel(record, handle);
+}
+
 __attribute__((hot)) void note_launch_begin(struct record *record, struct driver_call *call)
 {
     const bool is_graph = call->function->deed == DEED_LAUNCH_GRAPH;
     const struct launch_request request =
         is_graph ? request_for_graph(record, call) : read_request(call);
-    bool is_new = false;
-    const uint32_t kernel = is_graph ? GRAPH_KERNEL : kernel_of(record, request.kernel, &is_new);
+    uint32_t kernel = is_graph ? GRAPH_KERNEL : 0;
+    const bool is_new = !is_graph && !is_known_kernel(record, request.kernel, &kernel);
+    if (is_new)
+        kernel = meet_kernel(record, call, request.kernel);
     const uint32_t site = site_of_launch(record, call, kernel);
+    if (record->is_marking)
+        note_wait_site(record, site);
     const uint64_t cursor = atomic_fetch_add_explicit(
         &record->launches.cursor, units_for(record, kernel) << CURSOR_SPLIT | 1U,
         memory_order_relaxed);
@@ -124,6 +138,8 @@ __attribute__((hot)) void note_launch_end(struct record *record, const struct dr
 {
     struct launch *const entry = &record->launches.entries[(call->memo[0] - 1) % KEPT_LAUNCHES];
     CUstream stream = real_stream(call, stream_of_launch(call));
+    if (call->memo[1] && !record->is_marking)
+        note_wait_end(record, call);
     if (atomic_load_explicit(&entry->number, memory_order_relaxed) != call->memo[0])
         return;
     if (call->status != CUDA_SUCCESS) {
@@ -134,6 +150,7 @@ __attribute__((hot)) void note_launch_end(struct record *record, const struct dr
     } else {
         entry->queue = queue_of(record, stream);
         entry->tick = note_work(record, entry->queue, entry->kernel == GRAPH_KERNEL);
+        entry->mark = record->is_marking ? mark_work(record, stream, entry->queue) : 0;
         entry->state = LAUNCH_QUEUED;
     }
     /* The driver raises the stack's limit for a kernel that needs it. */

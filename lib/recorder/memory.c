@@ -44,8 +44,7 @@ void note_allocation(struct record *record, const struct driver_call *call)
         buffer.size = *(const size_t *)as_pointer(call->arguments[1]) * call->arguments[3];
     else if (deed == DEED_BORROW)
         buffer.size = size_from(buffer.start);
-    else if (deed == DEED_ALLOCATE_FROM_POOL &&
-             is_capturing(record, real_stream(call, argument_of(call, ARGUMENT_STREAM))))
+    else if (deed == DEED_ALLOCATE_FROM_POOL && is_capturing(record, stream_of_call(call)))
         buffer.kind = GRAPH_BUFFER;
     buffer.context = current_recorded_context(record);
     buffer.born_site = site_of_call(record, call);

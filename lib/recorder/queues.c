@@ -10,13 +10,6 @@ enum { PROBES = 16 };
 
 DEFINE_LOCK(queues)
 
-CUstream real_stream(const struct driver_call *call, uintptr_t stream)
-{
-    if (stream)
-        return as_pointer(stream);
-    return call->hooked->is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-}
-
 /* A default stream is another one in each context. The key is odd then, as no handle is. */
 static uint64_t key_of(struct record *record, CUstream stream)
 {

@@ -118,6 +118,34 @@ struct location place_pointer(const struct record_view *view, uint64_t address, 
     return (struct location){on_host, address, {0}};
 }
 
+static uint64_t distance_between(const struct object *buffer, uint64_t start, uint64_t size)
+{
+    if (start >= buffer->start + buffer->size)
+        return start - (buffer->start + buffer->size) + 1;
+    return start + size <= buffer->start ? buffer->start - (start + size) + 1 : 0;
+}
+
+/* Once the addresses have gone round, a newer buffer may lie where an older one did. */
+static void search_neighbours(struct object *best, const struct object *objects, size_t count,
+                              uint64_t start, uint64_t size)
+{
+    for (const struct object *each = objects; each < objects + count; each++)
+        if (each->kind != NO_OBJECT && !is_handle(each->kind) && each->serial > best->serial &&
+            distance_between(each, start, size) < GUARD_GAP / 2)
+            *best = *each;
+}
+
+struct object find_guarded_near(const struct record *record, uint64_t start, uint64_t size)
+{
+    struct object best = {0};
+    if (is_guarded(record, start)) {
+        search_neighbours(&best, record->live, live_count(record), start, size);
+        search_neighbours(&best, record->ended_buffers.each, ended_count(&record->ended_buffers),
+                          start, size);
+    }
+    return best;
+}
+
 static void search_handles(struct object *newest, const struct object *objects, size_t count,
                            uint64_t handle)
 {

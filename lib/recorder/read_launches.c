@@ -55,6 +55,11 @@ static struct run read_launch(const struct record *record, const struct launch *
                       .is_finished = is_finished(record, launch),
                       .site = launch->site,
                       .context = context_of(record, launch)};
+    if (launch->state == LAUNCH_QUEUED) {
+        run.queue = launch->queue;
+        run.mark = launch->mark;
+        run.place = place_in_queue(record, launch->queue, launch->mark, launch->tick);
+    }
     const bool is_kept =
         are_arguments_kept(launch->arguments, record->launches.cursor, KEPT_LAUNCHES);
     read_kernel(record, launch,

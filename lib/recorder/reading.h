@@ -4,8 +4,10 @@
 #define RECORDER_READING_H
 
 #include "recorder/format.h"
+#include "util/fault_notice.h"
 
 #include <stddef.h>
+#include <string.h>
 
 enum whereabouts {
     IN_UNKNOWN,
@@ -50,6 +52,15 @@ static inline bool is_on_host(const struct location *place)
            place->is == IN_HOST_MEMORY;
 }
 
+static inline bool is_guarded(const struct record *record, uint64_t address)
+{
+    return address - record->guard.start < record->guard.size;
+}
+
+/* The guarded buffer, live or not, that a range is in or beside; of kind NO_OBJECT if there is
+ * none. */
+struct object find_guarded_near(const struct record *record, uint64_t start, uint64_t size);
+
 /* The newest stream or event with that handle; of kind NO_OBJECT if there is none. */
 struct object find_handle(const struct record *record, uint64_t handle);
 
@@ -69,6 +80,9 @@ struct run {
     uint64_t moment;
     bool is_finished;
     bool is_node;
+    uint16_t queue;
+    uint32_t mark;
+    uint32_t place; /* as place_in_queue gives it */
     uint32_t site;
     uint32_t node_site; /* where it was put into its graph */
     struct shape shape;
@@ -80,6 +94,18 @@ struct run {
     const unsigned char *arguments;      /* NULL if they are lost */
 };
 
+static inline bool is_same_line(const struct run *left, const struct run *right)
+{
+    return left->kernel_hash == right->kernel_hash && left->site == right->site &&
+           left->node_site == right->node_site;
+}
+
+static inline bool has_shape(const struct run *run, const uint32_t grid[3], const uint32_t block[3])
+{
+    return memcmp(grid, run->shape.grid, sizeof run->shape.grid) == 0 &&
+           memcmp(block, run->shape.block, sizeof run->shape.block) == 0;
+}
+
 /* Newest first, until `visit` returns false. Of a graph's repeats, only the newest is visited.
  * Returns the count of launches that are not known to have finished. */
 typedef bool run_visitor(const struct run *run, void *data);
@@ -90,6 +116,18 @@ bool has_forgotten_runs(const struct record *record);
 
 /* `launch` is as in struct failed_call. */
 bool find_run(const struct record *record, uint64_t launch, struct run *run);
+
+/* 0 for marked work that has finished; else it is lower for the earlier work of its queue. A mark
+ * is passed even by a kernel that has faulted, so this is only for hangs. */
+uint32_t place_in_queue(const struct record *record, size_t queue, uint32_t mark, uint64_t tick);
+bool has_marked_work(const struct record *record);
+
+/* 0 if it does not wait. */
+long long waiting_since(const struct wait *wait, long long now);
+
+/* Fills in the threads that have waited at least that long. */
+void find_waiters(const struct record *record, long long now, long long least_ms,
+                  struct hang *hang);
 
 /* The device memory of one GPU's buffers, by where they were allocated. */
 enum { MAX_HOLDERS = 3 };

@@ -16,6 +16,7 @@
 static struct record *_Atomic the_record;
 static atomic_bool has_no_room, launches_block;
 static atomic_ulong queue_count; /* in the hardware, for each context */
+static bool follows_progress;
 static void (*announce)(int descriptor);
 
 static _Thread_local struct {
@@ -53,6 +54,8 @@ __attribute__((noinline)) static void make_record(void)
     if (!record && !atomic_exchange(&has_no_room, true))
         print_warning("cannot keep the record: %s", strerror(errno));
     read_drivers_settings();
+    if (record)
+        record->is_marking = follows_progress;
     if (record && atomic_compare_exchange_strong(&the_record, &(struct record *){NULL}, record))
         announce(file);
     else if (record)
@@ -72,12 +75,23 @@ static void before_event_wait(struct record *record, struct driver_call *call)
     }
 }
 
+/* With marks, any call that work on the GPU could hold up. */
+static bool may_wait(const struct record *record, enum role role)
+{
+    if (record->is_marking)
+        return role != ROLE_START;
+    return is_wait(role) || role == ROLE_COPY || role == ROLE_FREE || role == ROLE_RESET;
+}
+
 __attribute__((hot)) void recorder_before(struct driver_call *call)
 {
     if (!atomic_load_explicit(&the_record, memory_order_relaxed) && !has_no_room)
         make_record();
     struct record *const record = atomic_load_explicit(&the_record, memory_order_acquire);
+    const enum role role = call->function->role;
     struct object doomed;
+    if (record && may_wait(record, role))
+        note_wait_begin(record, call, is_wait(role) || (role == ROLE_LAUNCH && launches_block));
     switch (record ? call->function->deed : DEED_NONE) {
     case DEED_LAUNCH:
     case DEED_LAUNCH_TOGETHER:
@@ -105,11 +119,6 @@ __attribute__((hot)) void recorder_before(struct driver_call *call)
     default:
         break;
     }
-}
-
-static CUstream stream_of(const struct driver_call *call)
-{
-    return real_stream(call, argument_of(call, ARGUMENT_STREAM));
 }
 
 static void advance(_Atomic uint64_t *mark, uint64_t tick)
@@ -150,15 +159,25 @@ static void add_handle(struct record *record, const struct driver_call *call, en
         note_graph(record, *handle, as_pointer(call->arguments[1]));
 }
 
+static void after_chore(struct record *record, const struct driver_call *call)
+{
+    if (is_capturing(record, stream_of_call(call)))
+        return;
+    const uint16_t queue = queue_of(record, stream_of_call(call));
+    const uint64_t tick = note_work(record, queue, false);
+    if (record->is_marking)
+        mark_chore(record, call, queue, tick);
+}
+
 static void after_free(struct record *record, const struct driver_call *call)
 {
     const bool is_captured =
-        find_parameter(call, ARGUMENT_STREAM) > 0 && is_capturing(record, stream_of(call));
+        find_parameter(call, ARGUMENT_STREAM) > 0 && is_capturing(record, stream_of_call(call));
     if (call->memo[0] && !is_captured)
         end_object(record, call->arguments[0], call->function->deed == DEED_DESTROY, call->memo[0],
                    site_of_call(record, call));
     if (find_parameter(call, ARGUMENT_STREAM) == 0)
-        note_capture_end(record, stream_of(call));
+        note_capture_end(record, stream_of_call(call));
 }
 
 __attribute__((noinline)) static void note_success(struct record *record, struct driver_call *call)
@@ -166,13 +185,13 @@ __attribute__((noinline)) static void note_success(struct record *record, struct
     const int saved_errno = errno;
     switch (call->function->deed) {
     case DEED_ENQUEUE:
-        if (!is_capturing(record, stream_of(call)))
-            note_work(record, queue_of(record, stream_of(call)), false);
+        after_chore(record, call);
         break;
     case DEED_RECORD_EVENT:
-        mark_handle(record, call->arguments[0],
-                    is_capturing(record, stream_of(call)) ? 0 : queue_of(record, stream_of(call)),
-                    call->memo[0]);
+        mark_handle(
+            record, call->arguments[0],
+            is_capturing(record, stream_of_call(call)) ? 0 : queue_of(record, stream_of_call(call)),
+            call->memo[0]);
         break;
     case DEED_ALLOCATE:
     case DEED_ALLOCATE_ROWS:
@@ -217,7 +236,7 @@ __attribute__((noinline)) static void note_success(struct record *record, struct
         note_capture_begin(record, call);
         break;
     case DEED_END_CAPTURE:
-        note_capture_end(record, stream_of(call));
+        note_capture_end(record, stream_of_call(call));
         break;
     case DEED_ADD_NODE:
         note_node_site(record, *(const uint64_t *)as_pointer(call->arguments[0]),
@@ -255,7 +274,7 @@ __attribute__((noinline)) static void note_failure(struct record *record,
     note_capture_refusal(record, failure);
     if (call->function->deed == DEED_END_CAPTURE &&
         call->status != CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
-        note_capture_end(record, stream_of(call));
+        note_capture_end(record, stream_of_call(call));
     errno = saved_errno;
 }
 
@@ -286,7 +305,7 @@ __attribute__((hot)) void recorder_after(struct driver_call *call)
         note_failure(record, call);
     else if (deed == DEED_WAIT_STREAM &&
              (call->function->role != ROLE_COPY || argument_of(call, ARGUMENT_SIZE)))
-        after_stream_wait(record, call, stream_of(call));
+        after_stream_wait(record, call, stream_of_call(call));
     else if (deed == DEED_WAIT_CONTEXT)
         after_context_wait(record, call);
     else if (!is_launch && deed != DEED_NONE)
@@ -295,8 +314,11 @@ __attribute__((hot)) void recorder_after(struct driver_call *call)
         advance(&((struct progress_marks *)as_pointer(call->memo[1]))->waited, call->memo[0]);
 }
 
-void recorder_confirm(const struct driver_call *call)
+__attribute__((hot)) void recorder_confirm(const struct driver_call *call)
 {
+    struct record *const record = atomic_load_explicit(&the_record, memory_order_relaxed);
+    if (record && may_wait(record, call->function->role))
+        note_wait_end(record, call);
     if (call->status == CUDA_SUCCESS && call->memo[1])
         advance(&((struct progress_marks *)as_pointer(call->memo[1]))->finished, call->memo[0]);
 }
@@ -308,6 +330,40 @@ bool recorder_may_be_crowded(CUcontext context)
     const size_t busy = number ? count_busy_queues(record, number) : SIZE_MAX / 2;
     /* One more, for work that a library of the driver's may have. */
     return busy > 0 && busy + 1 >= queue_count;
+}
+
+bool recorder_is_idle(CUcontext context)
+{
+    const struct record *const record = the_record;
+    return record && !count_busy_queues(record, find_recorded_context(record, (uintptr_t)context));
+}
+
+bool recorder_has_captures(void)
+{
+    const struct record *const record = the_record;
+    return record && record->captures_on;
+}
+
+bool recorder_is_capturing(CUstream stream)
+{
+    return recorder_has_captures() && is_capturing(the_record, stream);
+}
+
+void recorder_note_guard(struct guarded_range range)
+{
+    struct record *const record = the_record;
+    if (record)
+        record->guard = range;
+}
+
+void recorder_follow_progress(void)
+{
+    follows_progress = true;
+}
+
+bool recorder_read_progress(uint32_t *oldest)
+{
+    return read_marks(the_record, oldest);
 }
 
 static const struct record *current_record(void)

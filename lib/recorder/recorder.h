@@ -18,6 +18,20 @@ void recorder_confirm(const struct driver_call *call);
 /* Could so many of the context's streams have work that a new one would have to share a queue? */
 bool recorder_may_be_crowded(CUcontext context);
 
+/* Is all of the context's work known to have finished? */
+bool recorder_is_idle(CUcontext context);
+
+bool recorder_has_captures(void);
+bool recorder_is_capturing(CUstream stream);
+
+void recorder_note_guard(struct guarded_range range);
+
+/* Has each piece of work marked, and each wait's stack saved. Call it before the record is made. */
+void recorder_follow_progress(void);
+
+/* Brings the record's marks up to date. If any has moved, stores the oldest of the new ones. */
+bool recorder_read_progress(uint32_t *oldest);
+
 /* For reports, which may be made by another copy of the library. */
 struct recorder {
     const struct record *(*record)(void); /* NULL if there is none yet */

@@ -41,7 +41,6 @@ void note_context_end(struct record *record, const struct driver_call *call);
 void note_limits(struct record *record);
 
 /* queues.c */
-CUstream real_stream(const struct driver_call *call, uintptr_t stream);
 uint16_t queue_of(struct record *record, CUstream stream);
 uint64_t note_work(struct record *record, uint16_t queue, bool is_graph); /* returns its tick */
 void forget_queue(struct record *record, CUstream stream);
@@ -52,6 +51,18 @@ static inline uint64_t next_tick(struct record *record)
     return atomic_fetch_add_explicit(&record->clock, 1, memory_order_relaxed) + 1;
 }
 
+/* waits.c. A call that is not surely for the GPU may be long for reasons of its own. */
+void note_wait_begin(struct record *record, const struct driver_call *call, bool is_for_gpu);
+void note_wait_site(struct record *record, uint32_t site);
+void note_wait_end(struct record *record, const struct driver_call *call);
+
+/* marks.c */
+uint32_t mark_work(struct record *record, CUstream stream, uint16_t queue); /* 0 if it cannot */
+void mark_chore(struct record *record, const struct driver_call *call, uint16_t queue,
+                uint64_t tick);
+void forget_marks(uint8_t context);
+bool read_marks(struct record *record, uint32_t *oldest);
+
 /* captures.c */
 void note_capture_begin(struct record *record, const struct driver_call *call);
 void note_capture_end(struct record *record, CUstream stream);
@@ -59,7 +70,8 @@ void note_capture_refusal(struct record *record, const struct failed_call *call)
 bool is_capturing(const struct record *record, CUstream stream);
 
 /* kernels.c */
-uint32_t kernel_of(struct record *record, CUfunction handle, bool *is_new);
+bool is_known_kernel(const struct record *record, CUfunction handle, uint32_t *kernel);
+uint32_t learn_kernel(struct record *record, CUfunction handle);
 struct kernel_limits limits_of(struct record *record, CUfunction handle);
 
 /* launches.c */

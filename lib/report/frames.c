@@ -47,6 +47,15 @@ bool report_add_frame(cucheck_report *report, const cucheck_frame *frame)
     return add_frame(&(struct filling){report, &report->trail, MAX_FRAMES, 0, 0, {0}}, frame);
 }
 
+void report_add_framed_note(cucheck_report *report, const char *label, const char *text,
+                            const cucheck_frame *frames, size_t count)
+{
+    struct trail *const trail = report_add_saved_note(report, label, text, (struct saved_stack){0});
+    const struct filling filling = {report, trail, MAX_NOTE_FRAMES, REPORT_SPACE / 2, 0, {0}};
+    for (size_t i = 0; trail && i < count && add_frame(&filling, &frames[i]); i++) {
+    }
+}
+
 static bool add_host_frame(const cucheck_frame *frame, void *data)
 {
     struct filling *const filling = data;

@@ -109,6 +109,10 @@ void report_add_note(cucheck_report *report, const char *label, const char *text
 struct trail *report_add_saved_note(cucheck_report *report, const char *label, const char *text,
                                     struct saved_stack stack);
 
+/* With frames that are named already. Call it before anything else is. */
+void report_add_framed_note(cucheck_report *report, const char *label, const char *text,
+                            const cucheck_frame *frames, size_t count);
+
 /* Adds to the report's own stack, before anything is named. False once that is full. */
 bool report_add_frame(cucheck_report *report, const cucheck_frame *frame);
 

@@ -17,6 +17,10 @@ static const struct status_row rows[] = {
     ROW(7, CUCHECK_ERROR_SEGFAULT, EXECUTION,
         "the CPU made an illegal access, and the process is ending",
         "look for a device pointer that host code uses, or a handle that was destroyed"),
+    ROW(8, CUCHECK_ERROR_OVERRUN, EXECUTION, "memory beside a guarded buffer was overwritten",
+        "look for an index that is out of bounds, in the kernels that use the buffer"),
+    ROW(9, CUCHECK_ERROR_HANG, EXECUTION, "work on the GPU had not finished when it was given up",
+        "look at the lines where its kernels were, or at what its streams wait for"),
 };
 
 LIBRARY(CUCHECK_LIB_SELF, "libcucheck", rows, OFF_THE_GPU, "", "", 0);

@@ -95,7 +95,7 @@ bool dumps_are_armed(void)
 
 bool dumps_can_be_requested(void)
 {
-    return strcmp(value_of("CUDA_ENABLE_USER_TRIGGERED_COREDUMP"), "1") == 0;
+    return strcmp(value_of(DUMP_REQUEST_VARIABLE), "1") == 0;
 }
 
 void add_to_pattern(struct text *pattern, const char *path)

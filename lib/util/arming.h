@@ -7,6 +7,7 @@
 
 #define DUMP_FILE_VARIABLE "CUDA_COREDUMP_FILE"
 #define DUMP_FLAGS_VARIABLE "CUDA_COREDUMP_GENERATION_FLAGS"
+#define DUMP_REQUEST_VARIABLE "CUDA_ENABLE_USER_TRIGGERED_COREDUMP"
 
 /* Returns NULL, or why there will be no dumps.
  * Sets `overruled` to NULL, or to a note on a setting of the user's that had to go. */

@@ -7,20 +7,19 @@
 
 #include <limits.h>
 #include <stdbool.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 /* How `cucheck run` tells its processes of its socket, and of --survive. */
 #define RUN_VARIABLE "CUCHECK_RUN_"
 #define RUN_SURVIVE_VARIABLE "CUCHECK_RUN_SURVIVE_"
 
 enum notice_kind {
-    NOTICE_CLAIM,   /* this process reports its faults itself */
-    NOTICE_RECORD,  /* with a descriptor of its record */
-    NOTICE_CRASH,   /* answered once the report is out */
-    NOTICE_BEGUN,   /* the connection then stays open, and so shows if the process dies */
-    NOTICE_OVER,    /* answered with a summary of the report, once that is out */
-    NOTICE_REPORTED /* by the process itself */
+    NOTICE_CLAIM,  /* this process reports its faults itself */
+    NOTICE_RECORD, /* with a descriptor of its record */
+    NOTICE_BEGUN,  /* the connection then stays open, and so shows if the process dies */
+    NOTICE_OVER,   /* these three are answered with a summary, once the report is out */
+    NOTICE_CRASH,
+    NOTICE_DAMAGE,
+    NOTICE_INTERRUPTED /* from `cucheck run` itself; it is reported only during a long wait */
 };
 
 /* Where the driver was stuck, so that it could write no dump. */
@@ -51,6 +50,35 @@ struct page_fault {
     bool is_write;
 };
 
+/* Writes into a guarded buffer's slack. */
+struct damage {
+    uint64_t start;
+    uint64_t size;
+    struct damaged_span {
+        uint64_t first; /* addresses */
+        uint64_t last;
+        size_t count; /* of bytes */
+    } before, after;
+    uint32_t site; /* of the call that found it, or 0 */
+};
+
+enum { MAX_WAITERS = 3 };
+
+struct hang {
+    bool is_hang;   /* the watchdog says so */
+    int signal;     /* or this came during a wait */
+    bool has_asked; /* for a dump */
+    long long stalled_ms;
+    size_t count; /* of all the threads that wait */
+    struct waiter {
+        int thread;
+        bool is_polling;
+        uint32_t site;
+        long long ms;
+        char function[FUNCTION_NAME_SIZE];
+    } waiters[MAX_WAITERS];
+};
+
 struct fault_notice {
     enum notice_kind kind;
     int pid;
@@ -60,21 +88,16 @@ struct fault_notice {
     bool may_be_requested; /* unless the user asked for that dump */
     bool has_ended;        /* the process, before the dump was over */
     bool has_file;
+    bool is_reported; /* by the process itself */
     enum deadlock deadlock;
     struct dump_obstacles obstacles;
     struct page_fault page_fault;
     struct crash crash;
+    struct damage damage;
+    struct hang hang;
     char path[PATH_MAX];
 };
 
-union file_message {
-    struct cmsghdr header;
-    char room[CMSG_SPACE(sizeof(int))];
-};
-
 enum { SUMMARY_SIZE = 512 };
-
-/* The address of the socket with that name, which is no file. Returns its length. */
-socklen_t run_address(const char *name, struct sockaddr_un *address);
 
 #endif

@@ -3,7 +3,6 @@
 #include "check/failure.h"
 #include "diagnose/gather_reason.h"
 #include "diagnose/gather_record.h"
-#include "os/clock.h"
 #include "os/output.h"
 #include "os/settings.h"
 #include "recorder/recorder.h"
@@ -18,7 +17,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 static const char own_prefix[] = "cucheck-blame-";
@@ -61,11 +59,24 @@ static void report_here(const struct fault_notice *notice, char summary[SUMMARY_
 {
     const struct record *const record = watcher->recorder->record();
     cucheck_report_fault_(notice, record, sizeof *record, summary, SUMMARY_SIZE);
-    if (notice->kind == NOTICE_CRASH ||
+    if (notice->kind == NOTICE_CRASH || notice->hang.is_hang ||
         (dumps_are_armed() && !wants_to_survive() && !environment(RUN_SURVIVE_VARIABLE)))
         logs_flush();
-    if (starts_with(file_name_of(notice->path), own_prefix))
+    if (notice->kind == NOTICE_OVER && starts_with(file_name_of(notice->path), own_prefix))
         unlink(notice->path);
+}
+
+static bool fails_on_fault;
+
+/* The process outlives damage that the guard has found, a fault that left no dump, and one whose
+ * abort it handles. */
+static void refuse_success(int status, void *unused)
+{
+    (void)unused;
+    if (status == 0 && (watcher->has_damage() || (fails_on_fault && watcher->has_faulted()))) {
+        fflush(NULL);
+        _exit(EXIT_FAILURE);
+    }
 }
 
 void start_recording(void)
@@ -79,6 +90,7 @@ void start_recording(void)
         driver_forget();
     }
     watcher->report_with(report_here);
+    on_exit(refuse_success, NULL);
 }
 
 static struct sigaction programs_action;
@@ -91,16 +103,6 @@ static void on_abort(int signal)
     sigaction(signal, &programs_action, NULL);
     raise(signal);
     errno = saved_errno;
-}
-
-/* The process outlives a fault that left no dump, or whose abort it handles. */
-static void refuse_success(int status, void *unused)
-{
-    (void)unused;
-    if (status == 0 && watcher->has_faulted()) {
-        fflush(NULL);
-        _exit(EXIT_FAILURE);
-    }
 }
 
 /* The driver knows %h, %p and %%, and also %t, which is a time that we cannot know. */
@@ -123,11 +125,8 @@ static void choose_pattern(struct text *pattern)
     if (chosen && *chosen)
         warn_about_setting(DUMP_FILE_VARIABLE, chosen,
                            "a name with any % but %h, %p and %% cannot be found again");
-    unsigned long long unguessable = (unsigned long long)wall_clock_us();
-    if (getrandom(&unguessable, sizeof unguessable, GRND_NONBLOCK) < 0)
-        unguessable ^= (uintptr_t)&unguessable;
     add_to_pattern(pattern, temporary_folder());
-    text_printf(pattern, "/%s%016llx.%%p", own_prefix, unguessable);
+    text_printf(pattern, "/%s%016llx.%%p", own_prefix, unguessable_number());
 }
 
 static cucheck_status arm(const struct own_call *call)
@@ -177,10 +176,9 @@ cucheck_status cucheck_enable_blame(void)
         return status;
 
     enabled = true;
+    fails_on_fault = !wants_to_survive();
     if (wants_to_survive())
         watcher->survive();
-    else
-        on_exit(refuse_success, NULL);
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort}, &programs_action);
     return CUCHECK_OK;
 }

@@ -1,13 +1,12 @@
 #include "watch/crash.h"
 
 #include "os/clock.h"
+#include "os/process.h"
 #include "recorder/reading.h"
 #include "recorder/recorder.h"
-#include "watch/vigil.h"
+#include "watch/notices.h"
 
 #include <signal.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -32,23 +31,13 @@ static bool has_dead_handle(const struct record *record, const struct failed_cal
     return false;
 }
 
-/* The crash may have left malloc locked, so the report gets only so long. */
-static void die_in_any_case(void)
-{
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGSEGV};
-    const struct itimerspec patience = {.it_value.tv_sec = 20};
-    int timer = 0;
-    if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0)
-        syscall(SYS_timer_settime, timer, 0, &patience, NULL);
-}
-
 /* Many threads may touch the same memory at once. One reports, and the others wait for it. */
 static void report_once(const struct crash *crash)
 {
     static atomic_flag has_begun = ATOMIC_FLAG_INIT;
     static atomic_bool is_over;
     if (!atomic_flag_test_and_set(&has_begun)) {
-        vigil_report_crash(crash);
+        deliver_crash(crash);
         is_over = true;
     }
     while (!is_over)
@@ -64,7 +53,7 @@ static void examine(uint64_t address, const ucontext_t *context)
         return;
     SCOPED_LISTENING;
     struct crash crash = {.address = address};
-    die_in_any_case();
+    signal_after(SIGSEGV, 20); /* the crash may have left malloc locked */
     recorder.describe((const char *)faulting_instruction(context) + 1, &crash.call);
     if (is_in_buffer || has_dead_handle(view.record, &crash.call))
         report_once(&crash);

@@ -30,6 +30,15 @@ static void record_from_the_start(void)
         start_recording();
 }
 
+/* Under `cucheck run`, its own watcher has read these, and --no-dump holds. */
+static bool wants_guard_or_watchdog(void)
+{
+    if (active_watcher())
+        return false;
+    const bool wants_guard = read_guard_mode() != GUARD_OFF;
+    return read_hang_limit() > 0 || wants_guard;
+}
+
 __attribute__((constructor(102))) static void start_up(void)
 {
     /* Our strings, handlers and thread data outlive any dlclose. */
@@ -41,7 +50,7 @@ __attribute__((constructor(102))) static void start_up(void)
     const bool is_tracing = read_switch("CUCHECK_TRACE", false);
     if (is_tracing)
         start_tracing();
-    if (read_switch("CUCHECK_BLAME", false) || wants_to_survive())
+    if (read_switch("CUCHECK_BLAME", false) || wants_to_survive() || wants_guard_or_watchdog())
         cucheck_enable_blame();
     if (read_switch("CUCHECK_RECORD", false))
         record_from_the_start();

@@ -28,14 +28,13 @@ void note_retain(const struct driver_call *call)
     }
 }
 
-struct watched_context *doomed_context(const struct driver_call *call)
+CUcontext doomed_context(const struct driver_call *call)
 {
     const struct primary *const primary = primary_of(call->arguments[0]);
     if (call->function->role == ROLE_DESTROY)
-        return known_context((CUcontext)call->arguments[0]);
-    return primary && (call->function->role == ROLE_RESET || primary->users == 1)
-               ? known_context(primary->context)
-               : NULL;
+        return (CUcontext)call->arguments[0];
+    return primary && (call->function->role == ROLE_RESET || primary->users == 1) ? primary->context
+                                                                                  : NULL;
 }
 
 // NOLINTEND(performance-no-int-to-ptr)

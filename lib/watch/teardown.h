@@ -9,7 +9,7 @@
 void note_retain(const struct driver_call *call);
 
 /* The context that a destroy, reset or release is about to end; NULL if none that has had work. */
-struct watched_context *doomed_context(const struct driver_call *call);
+CUcontext doomed_context(const struct driver_call *call);
 
 /* Around such a call. In between, no probe touches `doomed`. */
 void teardown_begins(struct watched_context *doomed);

@@ -6,20 +6,19 @@
 #include "intercept/intercept.h"
 #include "os/clock.h"
 #include "os/output.h"
-#include "os/process.h"
 #include "os/thread.h"
 #include "util/arming.h"
 #include "watch/dump_file.h"
+#include "watch/notices.h"
 #include "watch/probe.h"
 #include "watch/run_link.h"
 #include "watch/teardown.h"
 
 #include <stdlib.h>
 
-enum stage { CALM, ANNOUNCING, WAITING, REPORTING, ABORTING };
+enum stage { CALM, ANNOUNCING, WAITING, REPORTING, ABORTING, HELD };
 
-static fault_reporter *_Atomic reporter;
-static atomic_bool survives;
+static atomic_bool survives, has_aborted;
 
 atomic_bool vigil_was_needed;
 static _Atomic enum stage stage;
@@ -57,31 +56,12 @@ void vigil_prepare(void)
     pthread_atfork(NULL, NULL, start_afresh);
 }
 
-static struct fault_notice new_notice(enum notice_kind kind)
+static struct fault_notice notice_of_fault(enum notice_kind kind)
 {
-    const struct identity *const self = process_identity();
-    struct fault_notice notice = {.kind = kind,
-                                  .pid = self->pid,
-                                  .rank = self->rank,
-                                  .status = seen_status,
-                                  .has_begun = begun_ms > 0,
-                                  .may_be_requested = dumps_can_be_requested()};
-    own_dump_path(notice.path);
+    struct fault_notice notice = new_notice(kind);
+    notice.status = seen_status;
+    notice.has_begun = begun_ms > 0;
     return notice;
-}
-
-void vigil_report_with(fault_reporter *own_reporter)
-{
-    const struct fault_notice claim = new_notice(NOTICE_CLAIM);
-    reporter = own_reporter;
-    tell_run(&claim, NULL);
-}
-
-void vigil_share_record(int descriptor)
-{
-    const struct fault_notice notice = new_notice(NOTICE_RECORD);
-    if (descriptor >= 0)
-        give_run_file(&notice, descriptor);
 }
 
 void vigil_survive(void)
@@ -115,39 +95,13 @@ static bool read_own_dump(struct fault *fault)
     return is_whole;
 }
 
-static void deliver(struct fault_notice *notice, char summary[SUMMARY_SIZE])
-{
-    fault_reporter *const own_reporter = reporter;
-    if (own_reporter) {
-        own_reporter(notice, summary);
-        notice->kind = NOTICE_REPORTED;
-    }
-    if (!tell_run(notice, summary) && !own_reporter)
-        print_warning(
-            "work on the GPU faulted in process %d, which cannot reach `cucheck run`%s%.300s",
-            notice->pid, notice->has_file ? "; its dump is " : "",
-            notice->has_file ? notice->path : "");
-}
-
-void vigil_report_crash(const struct crash *crash)
-{
-    struct fault_notice notice = new_notice(NOTICE_CRASH);
-    char summary[SUMMARY_SIZE];
-    fault_reporter *const own_reporter = reporter;
-    notice.crash = *crash;
-    if (own_reporter)
-        own_reporter(&notice, summary);
-    else
-        tell_run(&notice, summary);
-}
-
 /* Only one thread gets from WAITING to REPORTING. */
 static bool report(bool is_aborting)
 {
     enum stage expected = WAITING;
     if (!atomic_compare_exchange_strong(&stage, &expected, REPORTING))
         return false;
-    struct fault_notice notice = new_notice(NOTICE_OVER);
+    struct fault_notice notice = notice_of_fault(NOTICE_OVER);
     struct fault fault;
     char summary[SUMMARY_SIZE] = "";
     notice.has_file = dumps_are_armed() && dump_size() >= 0;
@@ -158,7 +112,7 @@ static bool report(bool is_aborting)
     if (!is_aborting && notice.has_file && notice.status == CUDA_ERROR_LAUNCH_FAILED)
         was_assert = read_own_dump(&fault) && fault.exception == EXCEPTION_ASSERT;
     reported_count++;
-    deliver(&notice, summary);
+    deliver_fault(&notice, summary);
     if (*summary && !has_summary) {
         memcpy(kernel_summary, summary, sizeof summary);
         has_summary = true;
@@ -252,10 +206,10 @@ static bool leave_calm(enum stage next)
 bool vigil_dump_begins(void)
 {
     double never = 0;
-    if (!atomic_compare_exchange_strong(&begun_ms, &never, monotonic_ms()))
+    if (!atomic_compare_exchange_strong(&begun_ms, &never, monotonic_ms()) || stage == HELD)
         return true;
     const bool is_first_sign = leave_calm(ANNOUNCING);
-    const struct fault_notice notice = new_notice(NOTICE_BEGUN);
+    const struct fault_notice notice = notice_of_fault(NOTICE_BEGUN);
     tell_run(&notice, NULL);
     if (!loader_comes_free(2000))
         deadlock = DEADLOCK_IN_LOADER;
@@ -294,6 +248,10 @@ void vigil_look_for_dump(void)
 void vigil_before_abort(void)
 {
     vigil_look_for_dump();
+    while (stage == HELD && !intercept_is_listening()) {
+        has_aborted = true;
+        sleep_ms(100);
+    }
     if (stage == CALM || stage == ABORTING || intercept_is_listening())
         return;
     /* For good: the program's SIGABRT handler may call exit on this thread. */
@@ -303,6 +261,21 @@ void vigil_before_abort(void)
     while (!report(true) && stage != CALM && stage != ABORTING && monotonic_ms() < deadline)
         sleep_ms(1);
     stage = ABORTING;
+}
+
+bool vigil_hold(void)
+{
+    return leave_calm(HELD);
+}
+
+bool vigil_dump_has_begun(void)
+{
+    return begun_ms > 0;
+}
+
+bool vigil_driver_has_aborted(void)
+{
+    return has_aborted;
 }
 
 bool vigil_is_on(void)

@@ -9,9 +9,6 @@
 #include <stdatomic.h>
 
 void vigil_prepare(void);
-void vigil_report_with(fault_reporter *reporter);
-void vigil_share_record(int descriptor);
-void vigil_report_crash(const struct crash *crash);
 void vigil_survive(void);
 bool vigil_survives(void);
 
@@ -23,6 +20,12 @@ void vigil_look_for_dump(void);
 
 /* On the thread that is about to abort. Does nothing if there is no fault. */
 void vigil_before_abort(void);
+
+/* For a hang: from now on, the program's calls and the driver's abort wait for the caller to end
+ * the process. False during a fault. */
+bool vigil_hold(void);
+bool vigil_dump_has_begun(void);
+bool vigil_driver_has_aborted(void);
 
 /* Set for good by the first sign. Until then, a call need ask nothing below. */
 extern atomic_bool vigil_was_needed;

@@ -4,6 +4,7 @@
 #include "cuda/context.h"
 #include "cuda/page_fault.h"
 #include "diagnose/facts.h"
+#include "guard/guard.h"
 #include "intercept/intercept.h"
 #include "os/clock.h"
 #include "os/modules.h"
@@ -12,6 +13,9 @@
 #include "recorder/recorder.h"
 #include "util/arming.h"
 #include "watch/crash.h"
+#include "watch/dump_trigger.h"
+#include "watch/hang.h"
+#include "watch/notices.h"
 #include "watch/probe.h"
 #include "watch/teardown.h"
 #include "watch/vigil.h"
@@ -28,6 +32,7 @@ static const double patience_after_page_fault_ms = 10000;
 
 static const struct driver *_Atomic started; /* set by the first call that finds CUDA working */
 static atomic_bool is_armed, launches_block;
+static bool is_guarding;
 static _Thread_local double call_began_ms;
 static _Thread_local unsigned vigils_before_call;
 static _Thread_local void (*after_failure)(void);
@@ -88,6 +93,8 @@ static void before_exit(void)
         await_stop_after_page_fault();
     }
     vigil_await();
+    if (is_guarding && !vigil_has_faulted())
+        guard_finish();
 }
 
 static void note_start(void)
@@ -103,11 +110,6 @@ static void note_start(void)
 static bool is_start(enum role role)
 {
     return role == ROLE_START || role == ROLE_CREATE || role == ROLE_RETAIN;
-}
-
-static bool is_wait(enum role role)
-{
-    return role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_WAIT_EVENT;
 }
 
 static bool is_teardown(enum role role)
@@ -135,13 +137,15 @@ static CUcontext context_of_wait(const struct driver_call *call)
 /* The driver deadlocks if it destroys a context whose fault it is just noticing. */
 __attribute__((noinline)) static void before_teardown(const struct driver_call *call)
 {
-    struct watched_context *const doomed = doomed_context(call);
+    struct watched_context *const doomed = known_context(doomed_context(call));
     if (doomed && is_armed && !vigil_has_faulted()) {
         drain_context(doomed);
         probe(doomed, patience_ms);
         await_stop_after_page_fault();
     }
     vigil_await();
+    if (is_guarding && doomed_context(call) && !vigil_has_faulted())
+        guard_check_live_buffers();
     teardown_begins(doomed);
 }
 
@@ -161,6 +165,8 @@ __attribute__((hot)) static void before(struct driver_call *call)
     if (!started) /* the very first launch may fault before the driver has been found */
         is_armed = dumps_are_armed();
     recorder_before(call);
+    if (is_guarding)
+        guard_before(call);
     if (is_teardown(role))
         before_teardown(call);
     else if (is_armed && may_block(role))
@@ -194,7 +200,7 @@ static CUresult ask_again(const struct driver_call *call)
 static void after_context_made(CUcontext context)
 {
     note_context_made(context);
-    if (is_armed)
+    if (is_armed || is_guarding)
         watch_page_faults();
 }
 
@@ -202,8 +208,12 @@ __attribute__((noinline)) static void examine(struct driver_call *call)
 {
     const int saved_errno = errno;
     const enum role role = call->function->role;
+    if (is_teardown(role) && is_guarding && call->status == CUDA_SUCCESS)
+        guard_leave_context(doomed_context(call));
     if (is_teardown(role))
         teardown_ends(call);
+    if (is_start(role))
+        dump_trigger_connect();
     if (role == ROLE_RETAIN && call->status == CUDA_SUCCESS)
         note_retain(call);
     if ((role == ROLE_RETAIN || role == ROLE_CREATE) && call->status == CUDA_SUCCESS)
@@ -246,6 +256,8 @@ static bool is_routine(enum role role)
  * this touches costs a call some nanoseconds. */
 __attribute__((hot)) static void after(struct driver_call *call)
 {
+    if (is_guarding)
+        guard_after(call);
     recorder_after(call);
     if (call->status != CUDA_SUCCESS || !started || vigil_was_needed ||
         !is_routine(call->function->role))
@@ -288,7 +300,8 @@ static const char *variable(const char *name, const char *value)
 {
     if (!strstr(name, "COREDUMP"))
         return value;
-    return fit_to_driver(name, value, strcmp(name, DUMP_FLAGS_VARIABLE) == 0 ? driver_release() : 0,
+    return fit_to_driver(name, dump_trigger_variable(name, value),
+                         strcmp(name, DUMP_FLAGS_VARIABLE) == 0 ? driver_release() : 0,
                          vigil_survives());
 }
 
@@ -309,18 +322,26 @@ static bool defer(const char *function, void (*then)(void))
 
 static void on_record_made(int descriptor)
 {
-    vigil_share_record(descriptor);
+    share_record(descriptor);
     crash_watch();
+    hang_watch();
+}
+
+static void before_python_module(const char *path)
+{
+    if (is_guarding)
+        guard_before_python_module(path);
 }
 
 const struct watcher *start_watcher(void)
 {
     static const struct listener listener = {
-        before, after, crash_yield, may_load, vigil_before_abort, variable};
-    static const struct watcher watcher = {vigil_report_with,
+        before, after, crash_yield, before_python_module, may_load, vigil_before_abort, variable};
+    static const struct watcher watcher = {report_with,
                                            vigil_survive,
                                            vigil_before_abort,
                                            vigil_has_faulted,
+                                           has_seen_damage,
                                            vigil_kernel_summary,
                                            caller,
                                            intercept_is_listening,
@@ -333,6 +354,8 @@ const struct watcher *start_watcher(void)
     recorder_prepare(on_record_made);
     if (environment(RUN_SURVIVE_VARIABLE))
         vigil_survive();
+    is_guarding = guard_prepare(deliver_damage);
+    hang_prepare();
     intercept_listen(&listener);
     return &watcher;
 }

@@ -17,6 +17,7 @@ struct watcher {
     void (*survive)(void);
     void (*before_abort)(void); /* for a SIGABRT handler; it does nothing unless there is a dump */
     bool (*has_faulted)(void);
+    bool (*has_damage)(void); /* that the guard has found */
     const char *(*kernel_summary)(void);
     const void *(*caller)(void); /* of this thread's hooked call, or NULL */
     bool (*is_calling)(void);    /* is this thread's driver call the watcher's own? */

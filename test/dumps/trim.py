@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Cuts a GPU core dump down to a test fixture: trim.py DUMP FIXTURE [registers]
 
-The driver's own modules are not ours to keep, so only modules that mention our kernel `healthy`
+The driver's own modules are not ours to keep, so only modules that mention a kernel of OURS
 stay. Memory and section names go too, and so do registers and arguments unless they are asked for.
 Sections keep their indices.
 """
@@ -15,6 +15,7 @@ USER = 0x80000000
 MODULE = USER + 7
 TABLES = {USER + kind for kind in (8, 9, 11, 12, 13, 14, 15)}
 STRINGS = 3
+OURS = (b"healthy", b"half_a_barrier")
 if sys.argv[3:] == ["registers"]:
     TABLES |= {USER + 5, USER + 17, USER + 18}
 
@@ -30,7 +31,7 @@ def trim(dump: bytes) -> bytes:
         )
         data = dump[offset : offset + size]
         wanted = kind in TABLES or (kind == STRINGS and index != names)
-        if not wanted and not (kind == MODULE and b"healthy" in data):
+        if not wanted and not (kind == MODULE and any(name in data for name in OURS)):
             data = b""
         headers += SECTION.pack(0, kind, flags, 0, len(body), len(data), link, info, align, entry)
         body += data

@@ -1,4 +1,4 @@
-"""check_bugs.py kernels|suspects|calls: each case of kernel_bugs.cu or call_bugs.cu gets its report.
+"""check_bugs.py MODE: each case of that mode's program gets its report, ROUNDS (1) times.
 
 What is expected is a list of "part: text". The part is `cause`, `hint` or a note's label, and "!"
 before it forbids the text. A text of "@label" is the source line with that label, first in the
@@ -111,11 +111,69 @@ CALLS: dict[str, list[str]] = {
     "touch_device_memory": ["cause: 8 bytes into a device buffer of 4096 bytes", "stack: @touched", "allocated: @allocated"],
     "touch_freed_pinned": ["cause: pinned host buffer of 4096 bytes that had been freed"],
 }
-FILL_THE_GPU = ("leak", "full_for_cublas", "local_memory")
+READ = ["stack: @read", "allocated: @allocated"]
+WROTE = ["stack: @wrote", "allocated: @allocated", LAUNCHED]
+SLACK = ["cause: 4 bytes changed past the end of a device buffer of 4000 bytes, at offsets 4000 to 4003", "suspect: @launched"]
+GUARD: dict[str, list[str]] = {
+    "read_1_past": [*READ, "cause: read", "cause: just past the end of a device buffer of 4096 bytes, which argument 2"],
+    "read_1_kib_past": [*READ, "cause: end of a device buffer of 4000 bytes, which argument 2"],
+    "read_1_mib_past": [*READ, "cause: past the end of a device buffer of 4000 bytes, which argument 2"],
+    "write_1_past": [*WROTE, "cause: just past the end of a device buffer of 4096 bytes, which argument 1"],
+    "write_1_kib_past": [*WROTE, "cause: end of a device buffer of 4000 bytes, which argument 1"],
+    "write_1_mib_past": [*WROTE, "cause: past the end of a device buffer of 4000 bytes, which argument 1"],
+    "write_slack": [*SLACK, "allocated: @allocated", "found: @freed", "!cause: before"],
+    "write_slack_and_exit": [*SLACK, "found: at the end"],
+    "write_slack_and_reset": SLACK,
+    "write_ordered_slack": ["cause: past the end of a stream-ordered buffer", "found: @freed_in_order"],
+    "write_reused_slack": ["cause: at offsets 4092 to 4095"],
+    "write_before": ["cause: before the start of a device buffer of 4000 bytes, at offsets -4 to -1", "suspect: @launched", "!cause: past"],
+    "write_1_mib_before": ["cause: at offsets -1048576 to -1048573"],
+    "write_before_large": [*WROTE, "cause: before the start of a device buffer of 16 MiB"],
+    "write_past_rows": ["cause: just past the end of a device buffer of 4096 bytes"],
+    "write_past_ordered": ["cause: just past the end of a stream-ordered buffer of 4096 bytes"],
+    "write_past_shared": ["stack: @wrote"],
+    "read_freed_small": [*READ, *FREED],
+    "write_freed_large": [*WROTE, *FREED],
+    "write_freed_ordered": ["stack: @wrote", "cause: stream-ordered buffer of 4000 bytes that had been freed", "freed: @freed_in_order"],
+    "cublas_reads_past": ["cause: past the end of a device buffer of 260096 bytes", "allocated: @allocated", "launched: @gemm"],
+    "cublas_writes_past": ["cause: past the end of a device buffer of 260096 bytes", "allocated: @allocated", "launched: @gemm"],
+    "cublas_reads_freed": [*FREED, "launched: @gemm"],
+}
+EXACT: dict[str, list[str]] = {
+    "read_slack": [*READ, "cause: just past the end of a device buffer of 4000 bytes"],
+    "write_slack": [*WROTE, "cause: just past the end of a device buffer of 4000 bytes"],
+    "write_byte_before": ["cause: 1 byte changed before the start of a device buffer of 1001 bytes, at offsets -1 to -1"],
+    "wide_read": ["hint: use --guard, or make that buffer's size a multiple of 16"],
+    "like_a_moved_buffer": ["!cause: --guard", "!hint: --guard"],
+}
+SPINS = ["warps: 192 threads in 6 warps running", "warps: @spins"]
+HANGS: dict[str, list[str]] = {
+    "spin_on_a_flag": [*SPINS, LAUNCHED, "waiting: @waits", "!pending: work_for"],
+    "barrier_deadlock": ["warps: 128 threads in 4 warps running", "warps: @misses", "warps: 128 threads in 4 warps at a barrier"],
+    "value_never_written": ["pending: a wait for the value 7", "pending: @awaits", "cause: no kernel was running", "!pending: work_for"],
+    "stuck_callback": ["pending: a host function", "pending: @queued", "waiting: @waits"],
+}
+WAITS: dict[str, list[str]] = {
+    "polled": [*SPINS, "waiting: polling", "waiting: @polls"],
+    "in_a_copy": SPINS,
+    "in_a_first_launch": [*SPINS, LAUNCHED],
+    "in_a_reset": SPINS,
+    "in_a_graph": [*SPINS, "captured: @launched"],
+    "in_a_blocking_launch": [*SPINS, LAUNCHED],
+    "after_a_reset": [*SPINS, LAUNCHED],
+    "beside_a_heartbeat": ["launched: spin<<<3, 64>>>"],
+    "like_a_barrier": ["warps: 128 threads in 4 warps running", "!warps: barrier", "!hint: barrier"],
+    "whole_gpu": ["warps: @spins", "hint: of its 4194304 threads were on the GPU"],
+}
+FILL_THE_GPU = ("whole_gpu", "leak", "full_for_cublas", "local_memory")
 MODES: dict[str, tuple[list[str], dict[str, list[str]]]] = {
     "kernels": (["cucheck", "run", "kernel_bugs"], KERNELS),
     "suspects": (["cucheck", "run", "--no-dump", "kernel_bugs"], SUSPECTS),
     "calls": (["env", "CUCHECK_RECORD=1", "call_bugs"], CALLS),
+    "guard": (["cucheck", "run", "--guard", "guarded"], GUARD),
+    "exact": (["cucheck", "run", "--guard=exact", "guarded"], EXACT),
+    "hangs": (["cucheck", "run", "--hang", "1", "hangs"], HANGS),
+    "waits": (["cucheck", "run", "--hang", "1", "hangs"], WAITS),
 }
 COMMAND, CASES = MODES[sys.argv[1]]
 SOURCE = Path(__file__).with_name(COMMAND[-1] + ".cu").read_text().split("\n")
@@ -144,6 +202,6 @@ def problems(case: str) -> str:
 
 
 with ThreadPoolExecutor(4) as pool:
-    found = "".join(pool.map(problems, [case for case in CASES if case not in FILL_THE_GPU]))
+    found = "".join(pool.map(problems, [case for case in CASES if case not in FILL_THE_GPU] * int(os.environ.get("ROUNDS", "1"))))
 found += "".join(problems(case) for case in CASES if case in FILL_THE_GPU)
 sys.exit(found or 0)

@@ -21,16 +21,6 @@
 static int *cell;
 static const long far_away = 1L << 36;
 
-static void require(int status, int line)
-{
-    if (status == 0)
-        return;
-    printf("status %d at line %d\n", status, line);
-    fflush(stdout);
-    _exit(8);
-}
-#define OK(...) require(__VA_ARGS__, __LINE__)
-
 static std::chrono::steady_clock::time_point faulted_at;
 
 // The watcher counts on a fault's taking over 2 ms, so a miss says how long this one took.

@@ -80,6 +80,9 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE:
         *value = 50 << 20;
         break;
+    case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT:
+        *value = 512;
+        break;
     default:
         *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
     }

@@ -26,6 +26,7 @@ struct fake_driver {
     int writes; /* on a stream */
     int queries;
     CUstreamCaptureMode capture_mode;
+    _Atomic bool is_slow;         /* work is done only by fake_finish_work */
     CUdeviceptr faulting_address; /* which the next fault wrote to */
 };
 
@@ -40,6 +41,10 @@ enum { FAKE_FAULT = 666 }; /* see fake_faults.c */
 
 /* Logs a failure of `function` as the driver does, and returns `status`. `reason` may be NULL. */
 CUresult fake_failure(CUresult status, const char *function, const char *reason);
+
+/* fake_progress.c */
+void fake_write_value(CUdeviceptr address, cuuint32_t value);
+bool fake_finish_work(void); /* one piece; false if there is none */
 
 /* fake_page_faults.c */
 void fake_open_memory_driver(void);

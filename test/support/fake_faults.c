@@ -6,15 +6,19 @@
  * "in_teardown" for a fault that comes as its context is destroyed.
  * FAKE_NOTICE_US is how long the driver takes to begin the dump, after a late fault has ended a
  * wait. FAKE_QUEUE_IS_BLOCKED puts new streams behind work that never ends, and FAKE_RUNS_ON lets
- * them run after the fault. */
+ * them run after the fault. A write to CUDA_COREDUMP_PIPE gets the same dump, unless
+ * FAKE_IGNORES_REQUESTS is set. */
 #include "support/fake_driver.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -101,6 +105,31 @@ static void fault(void)
     }
 }
 
+static struct pollfd requests = {.events = POLLIN};
+
+static void *await_request(void *unused)
+{
+    return poll(&requests, 1, -1) == 1 && !getenv("FAKE_IGNORES_REQUESTS") ? handle_fault(unused)
+                                                                           : NULL;
+}
+
+/* It leaves the FIFO behind, and crashes if it cannot make it. */
+static void offer_dumps(void)
+{
+    static bool has_offered;
+    const char *const path = getenv("CUDA_COREDUMP_PIPE");
+    pthread_t listener;
+    if (has_offered || !path ||
+        strcmp(setting("CUDA_ENABLE_USER_TRIGGERED_COREDUMP", ""), "1") != 0)
+        return;
+    has_offered = true;
+    if (mkfifo(path, 0640) != 0)
+        abort();
+    requests.fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    pthread_create(&listener, NULL, await_request, NULL);
+    pthread_detach(listener);
+}
+
 static CUresult sticky(const char *function)
 {
     const CUresult status = (CUresult)context_status;
@@ -111,7 +140,7 @@ static CUresult sticky(const char *function)
 
 static CUresult wait_for_work(const char *function)
 {
-    while (has_work && !context_status)
+    while ((has_work || fake.is_slow) && !context_status)
         usleep(100);
     return sticky(function);
 }
@@ -133,6 +162,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
     fake_open_memory_driver();
+    offer_dumps();
     *context = (CUcontext)&fake;
     return CUDA_SUCCESS;
 }
@@ -163,7 +193,7 @@ CUresult cuStreamQuery(CUstream stream)
     fake.queries++;
     if (is_private && (!is_halted || getenv("FAKE_RUNS_ON")) && !getenv("FAKE_QUEUE_IS_BLOCKED"))
         has_write = false;
-    if (!context_status && (is_private ? has_write : has_work))
+    if (!context_status && (is_private ? has_write : has_work || fake.is_slow))
         return CUDA_ERROR_NOT_READY;
     return sticky(__func__);
 }
@@ -174,9 +204,18 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
     return sticky(__func__);
 }
 
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority)
+{
+    return cuStreamCreate(stream, flags);
+}
+
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t value,
                               unsigned flags)
 {
+    if (stream != (CUstream)&private_stream) {
+        fake_write_value(address, value);
+        return sticky(__func__);
+    }
     has_write = true;
     fake.writes++;
     return sticky(__func__);
@@ -184,12 +223,13 @@ CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t v
 
 CUresult cuMemHostAlloc(void **memory, size_t size, unsigned flags)
 {
-    static cuuint32_t word;
+    static cuuint32_t words[4][1024];
+    static size_t used;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
     cuThreadExchangeStreamCaptureMode(&mode);
     fake.capture_mode = mode;
     cuThreadExchangeStreamCaptureMode(&mode);
-    *memory = &word;
+    *memory = words[used++ % 4];
     return sticky(__func__);
 }
 

@@ -16,5 +16,7 @@ STUB(cuLogsRegisterCallback) STUB(cuMemCreate) STUB(cuMemMap) STUB(cuMemUnmap) S
 STUB(cuMemcpyDtoHAsync_v2) STUB(cuCtxSynchronize) STUB(cuLaunchKernel) STUB(cuModuleUnload)
 STUB(cuDevicePrimaryCtxRetain) STUB(cuDevicePrimaryCtxRelease_v2)
 STUB(cuDeviceGetDevResource) STUB(cuDevResourceGenerateDesc) STUB(cuGreenCtxCreate) STUB(cuGreenCtxDestroy)
-STUB(cuGreenCtxStreamCreate) STUB(cuStreamDestroy_v2)
+STUB(cuGreenCtxStreamCreate) STUB(cuStreamDestroy_v2) STUB(cuStreamWaitValue32_v2)
+STUB(cuPointerGetAttribute) STUB(cuPointerGetAttributes) STUB(cuPointerSetAttribute)
+STUB(cuMemGetAddressRange_v2) STUB(cuMemRetainAllocationHandle)
     /* clang-format on */

@@ -1,0 +1,18 @@
+/* The settings of --guard and --hang, which `cucheck run` passes on in the environment. */
+#ifndef UTIL_WATCH_OPTIONS_H
+#define UTIL_WATCH_OPTIONS_H
+
+#include "util/choice.h"
+
+#define GUARD_VARIABLE "CUCHECK_GUARD"
+#define HANG_VARIABLE "CUCHECK_HANG"
+
+enum guard_mode { GUARD_OFF, GUARD_ALIGNED, GUARD_EXACT, GUARD_WRONG };
+
+/* `value` may be NULL in both. */
+enum guard_mode find_guard_mode(const char *value);
+
+/* A number from 0 to a billion, such as 30 or 0.5; or CHOICE_UNSET or CHOICE_WRONG. */
+double find_amount(const char *value);
+
+#endif

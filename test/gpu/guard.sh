@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# --guard: bugs that give no status are named, and correct programs run as they do bare.
+. test/support/tap.sh
+PATH=$BUILD/test/gpu:$PATH
+ulimit -c 0
+export NCCL_SOCKET_IFNAME='=lo' NCCL_IB_DISABLE=1 NCCL_NET_PLUGIN=none NCCL_TUNER_PLUGIN=none NCCL_RAS_ENABLE=0
+export CUBLAS_WORKSPACE_CONFIG=:4096:8
+unset NCCL_COMM_ID NCCL_DEBUG
+
+check_bugs() { expect 0 python3 "$ROOT/test/gpu/check_bugs.py" "$1"; }
+FRAMEWORKS=(python3 "$ROOT/test/gpu/frameworks.py")
+needs_frameworks() { python3 -c 'import importlib.util as u; assert all(map(u.find_spec, ["torch", "triton", "cupy"]))' || skip "no PyTorch, Triton or CuPy"; }
+line_of() { grep -n "line: $1\$" "$ROOT/test/gpu/frameworks.py" | cut -d: -f1; }
+
+# runs_as_bare OPTION COMMAND...
+runs_as_bare() {
+    "${@:2}" >bare 2>output || fail "${*:2} fails bare:"
+    cucheck run "$@" >guarded 2>output || fail "$* failed: $(cat guarded)"
+    [ -s bare ] && diff bare guarded || fail "$* differs:"
+    lacks ': error: '
+}
+
+test_bugs_are_named() { check_bugs guard; }
+test_bugs_are_named_exactly() { check_bugs exact; }
+
+test_the_bugs_give_no_status_unguarded() {
+    for name in write_1_past read_1_kib_past write_before read_freed_small write_freed_ordered; do
+        expect 0 guarded $name
+    done
+}
+
+test_correct_programs_run_as_bare() {
+    for name in $(guarded | grep ^healthy); do
+        runs_as_bare --guard guarded "$name"
+    done
+}
+
+test_correct_programs_run_as_bare_when_exact() {
+    for name in edges ipc threads cublas; do
+        runs_as_bare --guard=exact guarded healthy_$name
+    done
+}
+
+test_what_went_unguarded_is_told() {
+    CUCHECK_GUARD_BUDGET=5 expect 0 cucheck run --guard guarded healthy_many_buffers
+    has '6999 of 7001 allocations'
+    expect 0 cucheck run --guard guarded healthy_pools
+    has '1 of 2 allocations'
+    expect 0 cucheck run --guard guarded healthy_edges
+    lacks unguarded
+}
+
+test_a_linked_program_and_no_dump() {
+    LD_PRELOAD=$BUILD/lib/libcucheck.so CUCHECK_GUARD=1 expect 1 guarded write_slack_and_exit
+    has 'changed past the end'
+    LD_PRELOAD=$BUILD/lib/libcucheck.so CUCHECK_GUARD=exact expect 134 guarded write_slack
+    has 'in kernel write_at'
+    expect 8 cucheck run --guard --no-dump guarded write_1_past
+    has 'the driver saw a write within the 4096 bytes that begin just past the end'
+    has 'suspect:   write_at'
+}
+
+test_a_failed_call_keeps_its_cause() {
+    CUCHECK_GUARD=1 expect 1 call_bugs freed_twice
+    has 'freed twice'
+    CUCHECK_GUARD=1 expect 1 call_bugs copy_too_long
+    has 'goes 96 bytes past its end'
+}
+
+test_triton_without_a_mask() {
+    needs_frameworks
+    for pair in reads:loads writes:stores; do
+        expect 134 cucheck run --guard "${FRAMEWORKS[@]}" "triton_${pair%:*}_past"
+        has "frameworks.py:$(line_of "${pair#*:}"): error: "
+        has 'past the end of a device buffer of 3072 bytes'
+    done
+}
+
+test_cupy() {
+    needs_frameworks
+    expect 134 cucheck run --guard "${FRAMEWORKS[@]}" cupy_writes_past
+    has 'past the end of a device buffer of 512 bytes'
+    lacks "CuPy's cache"
+    runs_as_bare --guard "${FRAMEWORKS[@]}" healthy_cupy
+}
+
+test_pytorch_trains() { needs_frameworks && runs_as_bare --guard "${FRAMEWORKS[@]}" healthy_training; }
+test_pytorch_captures_a_graph() { needs_frameworks && runs_as_bare --guard "${FRAMEWORKS[@]}" healthy_graph; }
+test_nccl_on_loopback() { needs_frameworks && runs_as_bare --guard "${FRAMEWORKS[@]}" healthy_nccl; }
+
+run_tests

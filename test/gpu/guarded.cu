@@ -1,0 +1,443 @@
+// guarded CASE: bugs that give no status unguarded; and correct programs, which print their
+// results.
+#include "gpu/cases.h"
+
+#include <cublas_v2.h>
+#include <cuda.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+#include <vector>
+
+static const long kib = 256; // in floats
+static const long mib = 1024 * kib;
+
+static __global__ void read_at(float *sum, const float *values, long index)
+{
+    *sum += values[index]; // line: read
+}
+
+static __global__ void write_at(float *values, long index)
+{
+    values[index] = 1; // line: wrote
+}
+
+static __global__ void read_wide(float *sum, const float *values)
+{
+    const float4 four = *reinterpret_cast<const float4 *>(values);
+    *sum = four.x + four.y + four.z + four.w;
+}
+
+static __global__ void write_byte(char *bytes, long index)
+{
+    bytes[index] = 1;
+}
+
+static __global__ void fill(float *values, long count, float value)
+{
+    for (long i = threadIdx.x; i < count; i += blockDim.x)
+        values[i] = value;
+}
+
+static __global__ void write_late(float *values, long long cycles)
+{
+    for (const long long start = clock64(); clock64() - start < cycles;) {
+    }
+    *values = 7;
+}
+
+static __global__ void await(const volatile int *flag, float *values)
+{
+    while (!*flag) {
+    }
+    *values = 7;
+}
+
+static __global__ void fetch(float *sum, cudaTextureObject_t texture)
+{
+    *sum = tex1Dfetch<float>(texture, 2);
+}
+
+static float *allocate(long count)
+{
+    float *values = nullptr;
+    OK(cudaMalloc(&values, count * sizeof *values)); // line: allocated
+    return values;
+}
+
+static float *release(float *values)
+{
+    OK(cudaFree(values)); // line: freed
+    return values;
+}
+
+static float *ordered(long count, cudaStream_t stream = nullptr)
+{
+    float *values = nullptr;
+    OK(cudaMallocAsync(&values, count * sizeof *values, stream));
+    return values;
+}
+
+static float *release_ordered(float *values, cudaStream_t stream = nullptr)
+{
+    OK(cudaFreeAsync(values, stream)); // line: freed_in_order
+    return values;
+}
+
+static float *rows()
+{
+    float *values = nullptr;
+    size_t pitch = 0;
+    OK(cudaMallocPitch(&values, &pitch, 100 * sizeof *values, 8));
+    printf("pitch %zu\n", pitch);
+    return values;
+}
+
+static void read(const float *values, long index)
+{
+    read_at<<<1, 1>>>(allocate(1), values, index);
+    OK(cudaDeviceSynchronize());
+}
+
+static float *write(float *values, long index)
+{
+    write_at<<<1, 1>>>(values, index); // line: launched
+    OK(cudaDeviceSynchronize());
+    return values;
+}
+
+static float *filled(float *values, long count, float value)
+{
+    fill<<<1, 256>>>(values, count, value);
+    return values;
+}
+
+static void print(const float *values)
+{
+    float value = 0;
+    OK(cudaMemcpy(&value, values, sizeof value, cudaMemcpyDefault));
+    printf("value %g\n", value);
+}
+
+static void multiply(const float *a, float *c, int n)
+{
+    const float one = 1;
+    const float zero = 0;
+    cublasHandle_t blas;
+    OK(cublasCreate(&blas));
+    const float *const b = filled(allocate(1L * n * n), 1L * n * n, 2);
+    // clang-format off
+    OK(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, n, b, n, &zero, c, n)); // line: gemm
+    // clang-format on
+    print(c);
+}
+
+static cudaStream_t new_stream()
+{
+    cudaStream_t stream;
+    OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return stream;
+}
+
+static void ask_about_pointers()
+{
+    float *const values = allocate(1000);
+    const auto inside = reinterpret_cast<CUdeviceptr>(values + 9);
+    cudaPointerAttributes runtime;
+    CUdeviceptr start = 0;
+    size_t size = 0;
+    CUcontext own;
+    CUcontext context = nullptr;
+    int shareable = 0;
+    CUmemGenericAllocationHandle handle;
+    OK(cudaPointerGetAttributes(&runtime, values + 9));
+    OK(cuMemGetAddressRange(&start, &size, inside));
+    printf("%d %d %llu %zu %llu\n", runtime.type, runtime.device, inside - start, size,
+           start % 512);
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                   CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                                   CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE};
+    void *answers[] = {&start, &size, &shareable};
+    OK(cuPointerGetAttributes(3, asked, answers, inside));
+    OK(cuPointerGetAttribute(&context, CU_POINTER_ATTRIBUTE_CONTEXT, inside));
+    OK(cuPointerSetAttribute(&shareable, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, inside));
+    OK(cuCtxGetCurrent(&own));
+    printf("%llu %zu %d %d %d\n", inside - start, size, shareable, context == own,
+           cuMemRetainAllocationHandle(&handle, values));
+}
+
+static void make_wrong_calls()
+{
+    std::vector<float> host(2000);
+    float *const values = allocate(1000);
+    void *other = values;
+    size_t pitch = 0;
+    printf("%d", cudaMemcpy(values, host.data(), 4004, cudaMemcpyHostToDevice));
+    printf(" %d", cudaMemcpy(host.data(), values + 999, 8, cudaMemcpyDefault));
+    printf(" %d", cudaMemset(values, 0, 4001));
+    printf(" %d", cudaFree(values + 128));
+    printf(" %d", cudaFree(release(values)));
+    printf(" %d", cudaMalloc(&other, 0));
+    printf(" %d", other == nullptr);
+    printf(" %d", cudaMalloc(&other, 1L << 40));
+    printf(" %d\n", cudaMallocPitch(&other, &pitch, 1L << 40, 1L << 40));
+}
+
+static void read_as_texture()
+{
+    cudaResourceDesc resource = {};
+    const cudaTextureDesc how = {};
+    cudaTextureObject_t texture;
+    resource.resType = cudaResourceTypeLinear;
+    resource.res.linear = {filled(allocate(64), 64, 3), cudaCreateChannelDesc<float>(), 256};
+    OK(cudaCreateTextureObject(&texture, &resource, &how, nullptr));
+    float *const sum = allocate(1);
+    fetch<<<1, 1>>>(sum, texture);
+    print(sum);
+}
+
+static void share(long index)
+{
+    cudaIpcMemHandle_t handle;
+    int ends[2];
+    int status = 0;
+    OK(pipe(ends));
+    if (fork() == 0) {
+        void *values = nullptr;
+        OK(::read(ends[0], &handle, sizeof handle) != sizeof handle);
+        OK(cudaIpcOpenMemHandle(&values, handle, cudaIpcMemLazyEnablePeerAccess));
+        print(write(static_cast<float *>(values), index) + 1023);
+        OK(cudaIpcCloseMemHandle(values));
+        exit(0);
+    }
+    float *const values = filled(allocate(1024), 1024, 5);
+    void *again = nullptr;
+    OK(cudaDeviceSynchronize());
+    OK(cudaIpcGetMemHandle(&handle, values));
+    OK(::write(ends[1], &handle, sizeof handle) != sizeof handle);
+    wait(&status);
+    print(values);
+    printf("%d %d\n", status, cudaIpcOpenMemHandle(&again, handle, cudaIpcMemLazyEnablePeerAccess));
+    release(values);
+}
+
+template <class During>
+static void capture(cudaStreamCaptureMode mode, During during)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    cudaStream_t stream = new_stream();
+    float *const result = filled(allocate(1), 1, 0);
+    OK(cudaDeviceSynchronize());
+    during(nullptr);
+    OK(cudaStreamBeginCapture(stream, mode));
+    float *const scratch = ordered(100, stream);
+    fill<<<1, 256, 0, stream>>>(scratch, 100, 4);
+    during(stream);
+    OK(cudaMemcpyAsync(result, scratch, sizeof *result, cudaMemcpyDefault, stream));
+    release_ordered(scratch, stream);
+    OK(cudaStreamEndCapture(stream, &graph));
+    OK(cudaGraphInstantiate(&runnable, graph));
+    for (int i = 0; i < 2; i++)
+        OK(cudaGraphLaunch(runnable, stream));
+    OK(cudaStreamSynchronize(stream));
+    print(result);
+}
+
+// A free must wait for the kernel that uses the buffer, even during a capture.
+static void free_in_relaxed_capture(cudaStream_t capturing)
+{
+    static float *busy;
+    if (capturing) {
+        release(busy);
+        release(allocate(10));
+        return;
+    }
+    busy = allocate(10);
+    write_late<<<1, 1, 0, new_stream()>>>(busy, 200000000);
+}
+
+static void refuse_in_capture()
+{
+    cudaStream_t stream = new_stream();
+    cudaGraph_t graph;
+    float *const values = allocate(10);
+    void *other = nullptr;
+    for (int i = 0; i < 2; i++) {
+        OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        printf("%d ", i ? cudaFree(values) : cudaMalloc(&other, 4));
+        printf("%d\n", cudaStreamEndCapture(stream, &graph));
+    }
+    release(write(values, 0));
+}
+
+// The stream cannot reach the free until the host has gone on.
+static void free_behind_the_host()
+{
+    int *flag = nullptr;
+    cudaStream_t stream = new_stream();
+    float *const result = allocate(1);
+    OK(cudaMallocHost(&flag, sizeof *flag));
+    *flag = 0;
+    float *const values = ordered(10, stream);
+    await<<<1, 1, 0, stream>>>(flag, values);
+    OK(cudaMemcpyAsync(result, values, sizeof *result, cudaMemcpyDefault, stream));
+    release_ordered(values, stream);
+    for (int i = 0; i < 20; i++)
+        release_ordered(ordered(20 + i, stream), stream);
+    allocate(30);
+    *static_cast<volatile int *>(flag) = 1;
+    OK(cudaStreamSynchronize(stream));
+    print(result);
+}
+
+static void use_own_pools()
+{
+    cudaMemPoolProps kind = {};
+    kind.allocType = cudaMemAllocationTypePinned;
+    kind.location.type = cudaMemLocationTypeDevice;
+    for (const auto handles : {cudaMemHandleTypeNone, cudaMemHandleTypePosixFileDescriptor}) {
+        cudaMemPool_t pool;
+        cudaMemPool_t found;
+        float *values = nullptr;
+        kind.handleTypes = handles;
+        OK(cudaMemPoolCreate(&pool, &kind));
+        OK(cudaMallocFromPoolAsync(&values, 4000, pool, nullptr));
+        OK(cuPointerGetAttribute(&found, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
+                                 reinterpret_cast<CUdeviceptr>(values)));
+        printf("%d\n", found == pool);
+        print(write(values, 0));
+        release_ordered(values);
+        OK(cudaMemPoolDestroy(pool));
+    }
+}
+
+// A reset frees all but stream-ordered memory.
+static void reset_many_times()
+{
+    size_t free_bytes = 0;
+    size_t total = 0;
+    float *const lasting = write(ordered(10), 0);
+    OK(cudaMemGetInfo(&free_bytes, &total));
+    for (int i = 0; i < 3; i++) {
+        print(write(allocate(static_cast<long>(total / 64) + 1), 0));
+        write(allocate(10), 0);
+        OK(cudaDeviceReset());
+    }
+    const size_t before = free_bytes;
+    OK(cudaMemGetInfo(&free_bytes, &total));
+    printf("%d\n", free_bytes + total / 32 > before);
+    release(lasting);
+}
+
+static void copy_between_contexts()
+{
+    CUcontext context;
+    const float *const from = write(allocate(10), 0);
+#if CUDA_VERSION >= 13000
+    OK(cuCtxCreate(&context, nullptr, 0, 0));
+#else
+    OK(cuCtxCreate(&context, 0, 0));
+#endif
+    float *const to = allocate(10);
+    OK(cudaMemcpy(to, from, 40, cudaMemcpyDeviceToDevice));
+    print(to);
+    OK(cuCtxDestroy(context));
+    print(from);
+}
+
+static void churn_on_threads()
+{
+    std::vector<std::thread> threads;
+    threads.reserve(8);
+    for (int i = 0; i < 8; i++) {
+        threads.emplace_back([i] {
+            for (long round = 0; round < 100; round++) {
+                const long count = 1 + (round * 7919 + i) % 13 * 101;
+                float *const values = i % 2 ? allocate(count) : ordered(count, cudaStreamPerThread);
+                fill<<<1, 256, 0, cudaStreamPerThread>>>(values, count, 1);
+                i % 4 == 1 ? release(values) : release_ordered(values, cudaStreamPerThread);
+            }
+        });
+    }
+    for (std::thread &thread : threads)
+        thread.join();
+    print(write(allocate(1), 0));
+}
+
+static void write_each_edge()
+{
+    for (const long size : {1L, 15L, 16L, 17L, 511L, 512L, 2097151L, 2097152L, 2097153L}) {
+        char *bytes = nullptr;
+        OK(cudaMalloc(&bytes, size));
+        write_byte<<<1, 1>>>(bytes, 0);
+        write_byte<<<1, 1>>>(bytes, size - 1);
+        OK(cudaFree(bytes));
+    }
+    puts("done");
+}
+
+static void write_byte_at(long size, long index)
+{
+    char *bytes = nullptr;
+    OK(cudaMalloc(&bytes, size));
+    write_byte<<<1, 1>>>(bytes, index);
+    OK(cudaFree(bytes));
+}
+
+// clang-format off
+#define CASES(X) \
+    X(read_1_past, read(allocate(1024), 1024)) \
+    X(read_1_kib_past, read(allocate(1000), 1000 + kib)) \
+    X(read_1_mib_past, read(allocate(1000), 1000 + mib)) \
+    X(write_1_past, write(allocate(1024), 1024)) \
+    X(write_1_kib_past, write(allocate(1000), 1000 + kib)) \
+    X(write_1_mib_past, write(allocate(1000), 1000 + mib)) \
+    X(read_slack, read(allocate(1000), 1000)) \
+    X(write_slack, release(write(allocate(1000), 1000))) \
+    X(write_slack_and_exit, write(allocate(1000), 1000)) \
+    X(write_slack_and_reset, write(allocate(1000), 1000); OK(cudaDeviceReset())) \
+    X(write_ordered_slack, release_ordered(write(ordered(1000), 1000))) \
+    X(write_reused_slack, release(allocate(1000)); release(write(allocate(1000), 1023))) \
+    X(write_before, release(write(allocate(1000), -1))) \
+    X(write_1_mib_before, release(write(allocate(1000), -mib))) \
+    X(write_before_large, write(allocate(16 * mib), -1)) \
+    X(write_byte_before, write_byte_at(1001, -1)) \
+    X(write_past_rows, write(rows(), 128 * 8)) \
+    X(write_past_ordered, write(ordered(1024), 1024)) \
+    X(read_freed_small, float *const values = release(allocate(10)); allocate(10); read(values, 1)) \
+    X(write_freed_large, write(release(allocate(16 * mib)), mib)) \
+    X(write_freed_ordered, write(release_ordered(filled(ordered(1000), 1000, 1)), 1)) \
+    X(cublas_reads_past, multiply(allocate(256L * 254), allocate(256L * 256), 256)) \
+    X(cublas_writes_past, multiply(allocate(256L * 256), allocate(256L * 254), 256)) \
+    X(cublas_reads_freed, multiply(release(allocate(256L * 256)), allocate(256L * 256), 256)) \
+    X(write_past_shared, share(1024)) \
+    X(wide_read, read_wide<<<1, 1>>>(allocate(1), allocate(1001)); OK(cudaDeviceSynchronize())) \
+    X(like_a_moved_buffer, read_wide<<<1, 1>>>(allocate(1), allocate(1000) + 1); OK(cudaDeviceSynchronize())) \
+    X(healthy_edges, write_each_edge()) \
+    X(healthy_queries, ask_about_pointers(); print(write(rows(), 0))) \
+    X(healthy_wrong_calls, make_wrong_calls()) \
+    X(healthy_texture, read_as_texture()) \
+    X(healthy_ipc, share(0)) \
+    X(healthy_graph, capture(cudaStreamCaptureModeGlobal, [](cudaStream_t) {})) \
+    X(healthy_free_in_relaxed_capture, capture(cudaStreamCaptureModeRelaxed, free_in_relaxed_capture)) \
+    X(healthy_refusals_in_capture, refuse_in_capture()) \
+    X(healthy_free_while_running, float *const values = allocate(1); write_late<<<1, 1, 0, new_stream()>>>(values, 50000000); release(values); print(write(allocate(1), 0))) \
+    X(healthy_free_behind_the_host, free_behind_the_host()) \
+    X(healthy_pools, use_own_pools()) \
+    X(healthy_resets, reset_many_times()) \
+    X(healthy_two_contexts, copy_between_contexts()) \
+    X(healthy_threads, churn_on_threads()) \
+    X(healthy_cublas, multiply(filled(allocate(99L * 99), 99L * 99, 3), allocate(99L * 99), 99)) \
+    X(healthy_many_buffers, for (int i = 0; i < 7000; i++) allocate(1); print(write(allocate(1), 0)))
+// clang-format on
+CASES(DEFINE_CASE)
+
+int main(int argc, char **argv)
+{
+    static const named_case cases[] = {CASES(LIST_CASE)};
+    return run_case(cases, argc, argv);
+}
