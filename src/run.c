@@ -59,7 +59,8 @@ static int end_like(int status, bool faulted)
         return end_by_signal(WTERMSIG(status));
     if (WEXITSTATUS(status) != 0 || !faulted)
         return WEXITSTATUS(status);
-    complain("exiting with 1: the program exited with 0, but one of its processes faulted");
+    complain(
+        "exiting with 1: the program exited with 0, but one of its processes has the bug above");
     return EXIT_FAILURE;
 }
 

@@ -15,6 +15,11 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
+static bool has_marks(const struct record *record)
+{
+    return record && record->is_marking && !record->has_lost_marks;
+}
+
 static void tell_of_waits(const struct facts *facts, cucheck_report *report)
 {
     const struct hang *const hang = facts->hang;
@@ -27,6 +32,9 @@ static void tell_of_waits(const struct facts *facts, cucheck_report *report)
         report_add_cause(report, "%s came when a thread had waited %.1f s for the GPU",
                          hang->signal == SIGINT ? "SIGINT" : "SIGTERM",
                          (double)hang->waiters[0].ms / 1000);
+    } else if (!has_marks(facts->view.record)) {
+        report_add_cause(report, "a wait for the GPU has lasted %g s",
+                         (double)hang->stalled_ms / 1000);
     } else {
         report_add_cause(report, "for %g s, none of the work that a thread waits for has finished",
                          (double)hang->stalled_ms / 1000);
@@ -189,7 +197,7 @@ static void tell_of_queues(const struct facts *facts, cucheck_report *report)
     const bool has_kernels = facts->standstill && facts->standstill->count;
     const struct record *const record = facts->view.record;
     const struct unfinished work = find_unfinished(record);
-    if (!has_kernels && record->is_marking && work.count)
+    if (!has_kernels && has_marks(record) && work.count)
         report_add_cause(report, "each pending line is the first unfinished work of a stream");
     else if (!has_kernels && work.launches)
         report_add_cause(report, "%s%zu launch%s not known to have finished",
@@ -208,9 +216,21 @@ static void tell_of_queues(const struct facts *facts, cucheck_report *report)
     }
 }
 
+static bool may_be_loading(const struct hang *hang)
+{
+    for (size_t i = 0; i < hang->count && i < MAX_WAITERS; i++)
+        if (hang->waiters[i].may_load)
+            return true;
+    return false;
+}
+
 static void explain_missing_dump(const struct facts *facts, cucheck_report *report)
 {
     const struct hang *const hang = facts->hang;
+    if (may_be_loading(hang))
+        report_add_lead(
+            report, "a thread may be loading a kernel, which waits for all running ones and holds "
+                    "up dumps: CUDA_MODULE_LOADING=EAGER loads them at the start");
     if (hang->signal)
         report_add_hint(report,
                         "`cucheck run --hang SECONDS` names the lines where the kernels are");

@@ -35,7 +35,7 @@ enum trait {
 enum opcode {
     MOV = 0x002, UMOV = 0x082, SEL = 0x007, LEA = 0x011, IMAD = 0x024, IMAD_WIDE = 0x025, IADD = 0x035, ULEA = 0x091,
     UIMAD = 0x0a4, UIMAD_WIDE = 0x0a5, ULDC = 0x0b9, USEL = 0x087,
-    BAR = 0x11d, BSYNC = 0x141, WARPSYNC = 0x148,
+    BAR = 0x11d, BSYNC = 0x141, YIELD = 0x146, WARPSYNC = 0x148,
     CALL_ABSOLUTE = 0x143, CALL = 0x144, BRA = 0x147, EXIT = 0x14d, RET = 0x150,
     LD = 0x180, LDG = 0x181, LDC = 0x182, LDL = 0x183, LDS = 0x184, ST = 0x185, STG = 0x186,
     STL = 0x187, STS = 0x188, ATOM = 0x18a, ATOM_CAS = 0x18b, ATOMS = 0x18c, ATOMS_CAS = 0x18d,
@@ -140,7 +140,7 @@ static const struct row {
     [CALL_ABSOLUTE] = {NONE, 0},
     [CALL] = {NONE, 0},
     [0x145] = {NONE, 0},                        /* BSSY */
-    [0x146] = {NONE, 0},                        /* YIELD */
+    [YIELD] = {NONE, 0},
     [BRA] = {NONE, 0},
     [WARPSYNC] = {NONE, 0},
     [EXIT] = {NONE, 0},
@@ -428,7 +428,8 @@ struct instruction decode_instruction(const unsigned char bytes[INSTRUCTION_SIZE
 
     struct instruction instruction = {.guard = field(&word, 12, 3),
                                       .is_negated = field(&word, 15, 1),
-                                      .meeting = read_meeting(&word)};
+                                      .meeting = read_meeting(&word),
+                                      .only_yields = word.opcode == YIELD};
     read_flow(&word, &instruction);
     read_writes(&word, &instruction);
     read_result(&word, &instruction);

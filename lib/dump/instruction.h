@@ -56,6 +56,7 @@ struct instruction {
     unsigned guard;   /* the predicate that it runs under */
     bool is_negated;
     enum meeting meeting;
+    bool only_yields; /* such a one is put into spinning loops, and has some other line */
 
     /* It writes no more than these. */
     unsigned first_written;

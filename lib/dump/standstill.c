@@ -22,7 +22,7 @@ struct census {
 };
 
 struct reading {
-    uint64_t pc; /* moves to the barrier, if there is one */
+    uint64_t pc; /* moves to the instruction whose line is to be shown */
     unsigned sm;
     enum posture posture;
 };
@@ -39,8 +39,12 @@ static void read_posture(Elf *elf, const struct device_code *code, void *data)
         code_bytes(elf, code, code->function_start, code->function_size);
     if (!bytes || here >= count)
         return;
-    if (decode_instruction(bytes + here * INSTRUCTION_SIZE, reading->sm).meeting == MEETS_WARP)
+    const struct instruction next =
+        decode_instruction(bytes + here * INSTRUCTION_SIZE, reading->sm);
+    if (next.meeting == MEETS_WARP)
         reading->posture = AWAITING_WARP;
+    if (next.only_yields)
+        reading->pc += INSTRUCTION_SIZE;
     int64_t barrier = here;
     struct instruction is = {0};
     while (is.meeting != MEETS_BLOCK) {

@@ -142,7 +142,6 @@ static const struct {
     {"cuMemPoolSetAccess", FOR_GUARD},
     {"cuCtxEnablePeerAccess", FOR_GUARD},
     {"cuIpcGetMemHandle", FOR_GUARD},
-    /* Loading code waits for the GPU. */
     {"cuModuleLoad*", FOR_HANG},
     {"cuModuleGetFunction", FOR_HANG},
     {"cuLibraryLoad*", FOR_HANG},
@@ -164,7 +163,8 @@ void intercept_also(enum purpose purpose)
 const struct driver_function *find_driver_function(const char *symbol)
 {
     static const struct driver_function compiler = {"", ROLE_COMPILE, DEED_NONE, {0}};
-    static const struct driver_function extra = {"", ROLE_OTHER, DEED_NONE, {0}};
+    static const struct driver_function extra[] = {[FOR_GUARD] = {"", ROLE_OTHER, DEED_NONE, {0}},
+                                                   [FOR_HANG] = {"", ROLE_LOAD, DEED_NONE, {0}}};
     if (compiler_module(symbol))
         return &compiler;
     if (symbol[0] != 'c' || symbol[1] != 'u' || symbol[2] < 'A' || symbol[2] > 'Z')
@@ -180,6 +180,6 @@ const struct driver_function *find_driver_function(const char *symbol)
             return &functions[i];
     for (size_t i = 0; i < COUNT_OF(extras); i++)
         if (is_wanted[extras[i].purpose] && fnmatch(extras[i].name, name, 0) == 0)
-            return &extra;
+            return &extra[extras[i].purpose];
     return NULL;
 }

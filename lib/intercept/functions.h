@@ -22,6 +22,7 @@ enum role {
     ROLE_DESTROY,    /* (context) */
     ROLE_RESET,      /* (device) */
     ROLE_RELEASE,    /* (device), which destroys the primary context if this is its last user */
+    ROLE_LOAD,       /* of code, which may wait for the whole context */
     ROLE_OTHER
 };
 

@@ -177,6 +177,7 @@ struct wait {
     uint32_t site;
     uint32_t mark; /* the latest as it began */
     flag is_for_gpu;
+    flag may_load;
     _Atomic long long began_ms; /* 0 between polls */
     long long polled_ms;
     long long polling_since_ms;
@@ -221,6 +222,7 @@ struct record { // NOLINT(clang-analyzer-optin.performance.Padding): what waits 
     _Alignas(64) _Atomic uint32_t context_count; /* the first stands for any that is unknown */
     _Atomic uint32_t captures_on;
     flag is_marking;
+    _Atomic flag has_lost_marks;
     _Atomic uint64_t unloads;
     _Atomic uint32_t store_used;
     uint64_t address;               /* in its own process */

@@ -95,7 +95,7 @@ meet_kernel(struct record *record, const struct driver_call *call, CUfunction ha
 {
     if (!record->is_marking)
         note_wait_begin(record, call, false);
-    note_wait_site(record, site_of_call(record, call));
+    note_waiting_launch(record, site_of_call(record, call), true);
     return learn_kernel(record, handle);
 }
 
@@ -110,7 +110,7 @@ __attribute__((hot)) void note_launch_begin(struct record *record, struct driver
         kernel = meet_kernel(record, call, request.kernel);
     const uint32_t site = site_of_launch(record, call, kernel);
     if (record->is_marking)
-        note_wait_site(record, site);
+        note_waiting_launch(record, site, is_new);
     const uint64_t cursor = atomic_fetch_add_explicit(
         &record->launches.cursor, units_for(record, kernel) << CURSOR_SPLIT | 1U,
         memory_order_relaxed);

@@ -54,8 +54,7 @@ static CUresult write_mark(struct record *record, CUstream stream, uint16_t queu
     return status
                ? status
                : driver_if_loaded()->stream_write_value(stream, board->on_gpu + queue * sizeof mark,
-                                                        mark,
-                                                        CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
+                                                        mark, CU_STREAM_WRITE_VALUE_DEFAULT);
 }
 
 uint32_t mark_work(struct record *record, CUstream stream, uint16_t queue)
@@ -69,12 +68,15 @@ uint32_t mark_work(struct record *record, CUstream stream, uint16_t queue)
     record->queues[queue].marked = mark;
     const CUresult status = write_mark(record, stream, queue, mark);
     /* A fault gives a status from 700 on, and has a report of its own. */
-    if (status && status < CUDA_ERROR_ILLEGAL_ADDRESS && !atomic_exchange(&board->is_broken, true))
+    const bool is_refused = status && status < CUDA_ERROR_ILLEGAL_ADDRESS;
+    if (is_refused && !atomic_exchange(&board->is_broken, true))
         print_warning("the GPU's progress cannot be followed (status %d), so any wait that lasts "
                       "too long counts as a hang",
                       status);
+    if (is_refused)
+        record->has_lost_marks = true;
     errno = saved_errno;
-    return mark;
+    return is_refused ? 0 : mark;
 }
 
 void mark_chore(struct record *record, const struct driver_call *call, uint16_t queue,

@@ -17,7 +17,8 @@ void find_waiters(const struct record *record, long long now, long long least_ms
         const long long since = waiting_since(wait, now);
         if (since <= 0 || since > now - least_ms)
             continue;
-        struct waiter waiter = {wait->thread, is_polling(wait, now), wait->site, now - since, ""};
+        struct waiter waiter = {wait->thread, is_polling(wait, now), wait->may_load != 0,
+                                wait->site,   now - since,           ""};
         FORMAT(waiter.function, "%.*s", FUNCTION_NAME_SIZE - 1, wait->function);
         /* The longest come first. */
         for (size_t i = 0; i < MAX_WAITERS && i <= hang->count; i++) {

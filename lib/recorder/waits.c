@@ -40,6 +40,7 @@ void note_wait_begin(struct record *record, const struct driver_call *call, bool
         wait->polled_ms = 0;
     memcpy(wait->function, call->hooked->name, sizeof wait->function);
     wait->is_for_gpu = is_for_gpu;
+    wait->may_load = call->function->role == ROLE_LOAD;
     wait->mark = record->marks;
     wait->site =
         record->is_marking && call->function->role != ROLE_LAUNCH ? site_of_call(record, call) : 0;
@@ -55,11 +56,13 @@ static struct wait *own_wait(struct record *record)
     return NULL;
 }
 
-void note_wait_site(struct record *record, uint32_t site)
+void note_waiting_launch(struct record *record, uint32_t site, bool is_first)
 {
     struct wait *const wait = own_wait(record);
-    if (wait)
-        wait->site = site;
+    if (!wait)
+        return;
+    wait->site = site;
+    wait->may_load = is_first && !wait->is_for_gpu;
 }
 
 void note_wait_end(struct record *record, const struct driver_call *call)

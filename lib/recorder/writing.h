@@ -53,7 +53,7 @@ static inline uint64_t next_tick(struct record *record)
 
 /* waits.c. A call that is not surely for the GPU may be long for reasons of its own. */
 void note_wait_begin(struct record *record, const struct driver_call *call, bool is_for_gpu);
-void note_wait_site(struct record *record, uint32_t site);
+void note_waiting_launch(struct record *record, uint32_t site, bool is_first);
 void note_wait_end(struct record *record, const struct driver_call *call);
 
 /* marks.c */

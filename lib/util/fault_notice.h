@@ -73,6 +73,7 @@ struct hang {
     struct waiter {
         int thread;
         bool is_polling;
+        bool may_load; /* a kernel, at its first use */
         uint32_t site;
         long long ms;
         char function[FUNCTION_NAME_SIZE];

@@ -18,7 +18,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { TRIES = 3, MS_TO_BEGIN = 1500, MS_TO_DUMP = 30000, SECONDS_TO_REPORT = 40 };
+enum { TRIES = 4, MS_TO_BEGIN = 2500, MS_TO_DUMP = 30000, SECONDS_TO_REPORT = 40 };
 
 static double limit_ms;
 

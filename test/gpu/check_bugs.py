@@ -156,7 +156,9 @@ HANGS: dict[str, list[str]] = {
 WAITS: dict[str, list[str]] = {
     "polled": [*SPINS, "waiting: polling", "waiting: @polls"],
     "in_a_copy": SPINS,
-    "in_a_first_launch": [*SPINS, LAUNCHED],
+    "in_a_first_launch": ["pending: @launched", "hint: CUDA_MODULE_LOADING=EAGER"],
+    "in_a_free": SPINS,
+    "in_a_full_queue": [*SPINS, "!hint: EAGER"],
     "in_a_reset": SPINS,
     "in_a_graph": [*SPINS, "captured: @launched"],
     "in_a_blocking_launch": [*SPINS, LAUNCHED],
@@ -198,7 +200,7 @@ def problems(case: str) -> str:
         part, text = wanted.lstrip("!").split(": ", 1)
         if holds(reports[0], part, text) == wanted.startswith("!"):
             wrong.append(wanted)
-    return f"{case} lacks {wrong}:\n{done.stderr[:2500]}\n" if wrong else ""
+    return f"{case} lacks {wrong}:\n{done.stderr[:1500]}\n" if wrong else ""
 
 
 with ThreadPoolExecutor(4) as pool:

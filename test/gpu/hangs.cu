@@ -141,9 +141,11 @@ static void copy_back()
     X(polled, start(); start_spinning(); poll()) \
     X(in_a_copy, start(); start_spinning(); copy_back()) \
     X(in_a_first_launch, start(); start_spinning(); never_loaded<<<1, 1>>>(); wait()) \
+    X(in_a_free, start(); void *memory = nullptr; OK(cudaMalloc(&memory, 4)); start_spinning(); OK(cudaFree(memory))) \
+    X(in_a_full_queue, start(); start_spinning(); for (int i = 0; i < 100000; i++) work_for<<<1, 1>>>(0)) \
     X(in_a_reset, start(); start_spinning(); cudaDeviceReset()) \
     X(in_a_graph, start(); spin_in_a_graph(); wait()) \
-    X(in_a_blocking_launch, setenv("CUDA_LAUNCH_BLOCKING", "1", 1); start(); start_spinning()) \
+    X(in_a_blocking_launch, setenv("CUDA_LAUNCH_BLOCKING", "1", 1); start(); start_spinning(); wait()) \
     X(after_a_reset, start(); OK(cudaDeviceReset()); start(); queue_slow_work(); start_spinning(); wait()) \
     X(beside_a_heartbeat, start(); cudaStream_t stream = new_stream(); start_spinning(stream); std::thread(beat).detach(); cudaStreamSynchronize(stream)) \
     X(like_a_barrier, start(); spin_after_a_barrier<<<1, 128>>>(flag); wait()) \

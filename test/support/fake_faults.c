@@ -212,6 +212,8 @@ CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priori
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t value,
                               unsigned flags)
 {
+    if (flags)
+        return CUDA_ERROR_INVALID_VALUE;
     if (stream != (CUstream)&private_stream) {
         fake_write_value(address, value);
         return sticky(__func__);
