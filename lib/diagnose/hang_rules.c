@@ -184,7 +184,7 @@ static void note_chore(const struct facts *facts, const struct chore *chore, boo
         return;
     if (chore->address)
         report_add_lead(report,
-                        "nothing seems to write that value: what should may be queued behind "
+                        "nothing seems to write that value: its writer may be queued behind "
                         "the wait, or come after the host's own wait");
     else if (is_callback)
         report_add_lead(report,
@@ -227,10 +227,6 @@ static bool may_be_loading(const struct hang *hang)
 static void explain_missing_dump(const struct facts *facts, cucheck_report *report)
 {
     const struct hang *const hang = facts->hang;
-    if (may_be_loading(hang))
-        report_add_lead(
-            report, "a thread may be loading a kernel, which waits for all running ones and holds "
-                    "up dumps: CUDA_MODULE_LOADING=EAGER loads them at the start");
     if (hang->signal)
         report_add_hint(report,
                         "`cucheck run --hang SECONDS` names the lines where the kernels are");
@@ -252,6 +248,10 @@ bool rule_hang(const struct facts *facts, cucheck_report *report)
     if (facts->view.record)
         tell_of_queues(facts, report);
     note_waiters(facts, report);
+    if (facts->hang && may_be_loading(facts->hang))
+        report_add_hint(
+            report, "a thread may be loading a kernel for its first use, which waits for all "
+                    "running ones: if they wait for that kernel, set CUDA_MODULE_LOADING=EAGER");
     if (!facts->standstill && facts->hang)
         explain_missing_dump(facts, report);
     if (facts->hang && facts->hang->is_hang)

@@ -1,37 +1,43 @@
 #include "watch/dump_trigger.h"
 
+#include "os/clock.h"
 #include "os/process.h"
 #include "os/settings.h"
 #include "util/arming.h"
+#include "util/messages.h"
+#include "watch/dump_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static const char pipe_variable[] = "CUDA_COREDUMP_PIPE";
 
 static bool is_wanted;
-static char path[PATH_MAX]; /* "" until the driver is told of it */
+static char path[PATH_MAX];
 static char pattern[2 * PATH_MAX];
-static atomic_int fifo = -1;
-static ino_t fifo_number;
+static _Atomic pid_t owner; /* of that FIFO; 0 until the driver is told of it */
 
 void dump_trigger_prepare(void)
 {
     is_wanted = true;
 }
 
-/* The driver crashes if it cannot make the FIFO, so that is tried first. */
+/* It goes beside the dump. The driver crashes if it cannot make it, so that is tried first. */
 static void choose_path(void)
 {
+    char dump[PATH_MAX];
     struct text text = text_in(pattern, sizeof pattern);
-    FORMAT(path, "%s/cucheck-hang-%016llx", temporary_folder(), unguessable_number());
+    own_dump_path(dump);
+    if (dump[0] != '/')
+        FORMAT(dump, "%s/", temporary_folder());
+    FORMAT(path, "%.*scucheck-hang-%016llx", (int)(file_name_of(dump) - dump), dump,
+           unguessable_number());
     add_to_pattern(&text, path);
-    if (mkfifo(path, S_IRUSR | S_IWUSR) != 0 || unlink(path) != 0)
-        *path = '\0';
+    if (mkfifo(path, S_IRUSR | S_IWUSR) == 0 && unlink(path) == 0)
+        owner = getpid();
 }
 
 const char *dump_trigger_variable(const char *name, const char *value)
@@ -42,45 +48,47 @@ const char *dump_trigger_variable(const char *name, const char *value)
         !dumps_are_armed() || dumps_can_be_requested())
         return value;
     pthread_once(&once, choose_path);
-    if (!*path)
+    if (!owner)
         return value;
     return is_pipe ? pattern : "1";
 }
 
-static bool open_fifo(const char *name)
+/* The user may have set up a FIFO for the same purpose. */
+static int open_fifo(void)
 {
-    struct stat status;
-    const int opened = open(name, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-    if (opened < 0)
-        return false;
-    fifo_number = fstat(opened, &status) == 0 ? status.st_ino : 0;
-    fifo = opened;
-    return true;
-}
-
-void dump_trigger_connect(void)
-{
-    if (*path && fifo < 0 && open_fifo(path))
-        unlink(path);
-}
-
-/* The user has a FIFO for the same purpose. */
-static void connect_to_users(void)
-{
+    const int flags = O_WRONLY | O_NONBLOCK | O_CLOEXEC;
     const char *const chosen = environment(pipe_variable);
-    char name[PATH_MAX];
-    struct text text = text_in(name, sizeof name);
-    if (expand_process_pattern(chosen ? chosen : "corepipe.cuda.%h.%p", &text))
-        open_fifo(name);
+    char users[PATH_MAX];
+    struct text text = text_in(users, sizeof users);
+    if (owner)
+        return open(path, flags);
+    return dumps_are_armed() && dumps_can_be_requested() &&
+                   expand_process_pattern(chosen ? chosen : "corepipe.cuda.%h.%p", &text)
+               ? open(users, flags)
+               : -1;
 }
 
-bool dump_trigger_pull(void)
+/* Of processes that ask at the same moment, about one in ten gets no dump, then or later. A
+ * socket's name serves as their lock, since it leaves no file and ends with its process. */
+static void await_turn(double patience_ms)
 {
-    struct stat status;
-    dump_trigger_connect();
-    if (fifo < 0 && dumps_are_armed() && dumps_can_be_requested())
-        connect_to_users();
-    /* The program may have closed the descriptor, and opened a file of its own in that place. */
-    return fstat(fifo, &status) == 0 && S_ISFIFO(status.st_mode) && status.st_ino == fifo_number &&
-           write(fifo, "1\n", 2) == 2;
+    const double deadline = monotonic_ms() + patience_ms;
+    while (listen_as("cucheck-dump-request", 0) < 0 && errno == EADDRINUSE &&
+           monotonic_ms() < deadline)
+        sleep_ms(10);
+}
+
+bool dump_trigger_pull(double patience_ms)
+{
+    const int fifo = open_fifo();
+    if (fifo < 0)
+        return false;
+    await_turn(patience_ms);
+    return write(fifo, "1\n", 2) == 2;
+}
+
+__attribute__((destructor)) void dump_trigger_remove(void)
+{
+    if (owner == getpid())
+        unlink(path);
 }

@@ -1,5 +1,5 @@
-/* Asking the driver for a dump, through a FIFO that it makes. Only a watched driver is told of it,
- * and the FIFO's name is removed at once, so that a healthy process leaves no file. */
+/* Asking the driver for a dump, through a FIFO that it makes. Only a watched driver is told of it.
+ */
 #ifndef WATCH_DUMP_TRIGGER_H
 #define WATCH_DUMP_TRIGGER_H
 
@@ -10,10 +10,12 @@ void dump_trigger_prepare(void);
 /* What the driver is to see of a variable. */
 const char *dump_trigger_variable(const char *name, const char *value);
 
-/* After each call in which the driver may have made it. */
-void dump_trigger_connect(void);
+/* False if there is no way to ask. It first waits up to `patience_ms` for the other processes of
+ * this host that have asked, and they then wait until this one ends. */
+bool dump_trigger_pull(double patience_ms);
 
-/* False if there is no way to ask. */
-bool dump_trigger_pull(void);
+/* As the process ends: the driver opens the FIFO again for each new context, and never removes it.
+ */
+void dump_trigger_remove(void);
 
 #endif

@@ -18,7 +18,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { TRIES = 4, MS_TO_BEGIN = 2500, MS_TO_DUMP = 30000, SECONDS_TO_REPORT = 40 };
+enum { MS_FOR_TURN = 30000, MS_TO_BEGIN = 5000, MS_TO_DUMP = 30000, MS_TO_REPORT = 40000 };
 
 static double limit_ms;
 
@@ -73,16 +73,13 @@ static bool is_dump_whole(const char *path, long long since_us)
     return is_whole;
 }
 
-/* The driver sometimes lets a request go by. */
 static void take_dump(struct fault_notice *notice)
 {
     const long long since_us = wall_clock_us() - 1000000; /* file times lag the clock */
-    for (int i = 0; i < TRIES && !vigil_dump_has_begun() && *notice->path && dump_trigger_pull();
-         i++) {
-        notice->hang.has_asked = true;
-        for (int ms = 0; ms < MS_TO_BEGIN && !vigil_dump_has_begun(); ms += 10)
-            sleep_ms(10);
-    }
+    notice->hang.has_asked = *notice->path && dump_trigger_pull(MS_FOR_TURN);
+    for (int ms = 0; notice->hang.has_asked && ms < MS_TO_BEGIN && !vigil_dump_has_begun();
+         ms += 10)
+        sleep_ms(10);
     notice->has_begun = vigil_dump_has_begun();
     const double deadline = monotonic_ms() + MS_TO_DUMP;
     while (notice->has_begun && monotonic_ms() < deadline) {
@@ -103,11 +100,12 @@ static _Noreturn void report_and_end(const struct record *record)
                  &notice.hang);
     notice.hang.is_hang = true;
     tell_run(&notice, NULL);
-    signal_after(SIGKILL, (TRIES * MS_TO_BEGIN + MS_TO_DUMP) / 1000 + SECONDS_TO_REPORT);
+    signal_after(SIGKILL, (MS_FOR_TURN + MS_TO_BEGIN + MS_TO_DUMP + MS_TO_REPORT) / 1000);
     flush_for_a_moment();
     print_notice("a wait for the GPU in process %d has made no progress for %g s; stopping it",
                  notice.pid, limit_ms / 1000);
     take_dump(&notice);
+    dump_trigger_remove();
     notice.kind = NOTICE_OVER;
     deliver_fault(&notice, summary);
     _exit(EXIT_FAILURE);

@@ -212,8 +212,6 @@ __attribute__((noinline)) static void examine(struct driver_call *call)
         guard_leave_context(doomed_context(call));
     if (is_teardown(role))
         teardown_ends(call);
-    if (is_start(role))
-        dump_trigger_connect();
     if (role == ROLE_RETAIN && call->status == CUDA_SUCCESS)
         note_retain(call);
     if ((role == ROLE_RETAIN || role == ROLE_CREATE) && call->status == CUDA_SUCCESS)
@@ -305,6 +303,12 @@ static const char *variable(const char *name, const char *value)
                          vigil_survives());
 }
 
+static void before_abort(void)
+{
+    vigil_before_abort();
+    dump_trigger_remove();
+}
+
 static const void *caller(void)
 {
     const struct driver_call *const call = intercept_current_call();
@@ -336,10 +340,10 @@ static void before_python_module(const char *path)
 const struct watcher *start_watcher(void)
 {
     static const struct listener listener = {
-        before, after, crash_yield, before_python_module, may_load, vigil_before_abort, variable};
+        before, after, crash_yield, before_python_module, may_load, before_abort, variable};
     static const struct watcher watcher = {report_with,
                                            vigil_survive,
-                                           vigil_before_abort,
+                                           before_abort,
                                            vigil_has_faulted,
                                            has_seen_damage,
                                            vigil_kernel_summary,

@@ -4,17 +4,6 @@
 
 #include <cstdio>
 #include <cstring>
-#include <unistd.h>
-
-inline void require(int status, int line)
-{
-    if (status == 0)
-        return;
-    printf("status %d at line %d\n", status, line);
-    fflush(stdout);
-    _exit(8);
-}
-#define OK(...) require(__VA_ARGS__, __LINE__)
 
 #define DEFINE_CASE(name, ...) \
     static void name()         \

@@ -156,8 +156,9 @@ HANGS: dict[str, list[str]] = {
 WAITS: dict[str, list[str]] = {
     "polled": [*SPINS, "waiting: polling", "waiting: @polls"],
     "in_a_copy": SPINS,
-    "in_a_first_launch": ["pending: @launched", "hint: CUDA_MODULE_LOADING=EAGER"],
+    "in_a_first_launch": [*SPINS, "hint: CUDA_MODULE_LOADING=EAGER"],
     "in_a_free": SPINS,
+    "in_a_second_context": [LAUNCHED, *SPINS],
     "in_a_full_queue": [*SPINS, "!hint: EAGER"],
     "in_a_reset": SPINS,
     "in_a_graph": [*SPINS, "captured: @launched"],

@@ -1,6 +1,7 @@
 // guarded CASE: bugs that give no status unguarded; and correct programs, which print their
 // results.
 #include "gpu/cases.h"
+#include "gpu/plain_cuda.h"
 
 #include <cublas_v2.h>
 #include <cuda.h>
@@ -133,13 +134,6 @@ static void multiply(const float *a, float *c, int n)
     OK(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, n, b, n, &zero, c, n)); // line: gemm
     // clang-format on
     print(c);
-}
-
-static cudaStream_t new_stream()
-{
-    cudaStream_t stream;
-    OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    return stream;
 }
 
 static void ask_about_pointers()
@@ -335,13 +329,8 @@ static void reset_many_times()
 
 static void copy_between_contexts()
 {
-    CUcontext context;
     const float *const from = write(allocate(10), 0);
-#if CUDA_VERSION >= 13000
-    OK(cuCtxCreate(&context, nullptr, 0, 0));
-#else
-    OK(cuCtxCreate(&context, 0, 0));
-#endif
+    CUcontext context = new_context();
     float *const to = allocate(10);
     OK(cudaMemcpy(to, from, 40, cudaMemcpyDeviceToDevice));
     print(to);

@@ -1,5 +1,6 @@
 // hangs CASE: waits that never end; and slow programs, which print "done". The limit is to be 1 s.
 #include "gpu/cases.h"
+#include "gpu/plain_cuda.h"
 
 #include <cuda.h>
 
@@ -50,13 +51,6 @@ static __global__ void work_for(long long ns)
 }
 
 static __global__ void never_loaded() {}
-
-static cudaStream_t new_stream()
-{
-    cudaStream_t stream;
-    OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    return stream;
-}
 
 static void start()
 {
@@ -147,11 +141,13 @@ static void copy_back()
     X(in_a_graph, start(); spin_in_a_graph(); wait()) \
     X(in_a_blocking_launch, setenv("CUDA_LAUNCH_BLOCKING", "1", 1); start(); start_spinning(); wait()) \
     X(after_a_reset, start(); OK(cudaDeviceReset()); start(); queue_slow_work(); start_spinning(); wait()) \
+    X(in_a_second_context, start(); new_context(); start(); start_spinning(); wait()) \
     X(beside_a_heartbeat, start(); cudaStream_t stream = new_stream(); start_spinning(stream); std::thread(beat).detach(); cudaStreamSynchronize(stream)) \
     X(like_a_barrier, start(); spin_after_a_barrier<<<1, 128>>>(flag); wait()) \
     X(whole_gpu, start(); start_spinning(nullptr, 65536); wait()) \
     X(healthy_many_waits, start(); for (int i = 0; i < 15; i++) { work_for<<<1, 1>>>(150000000); OK(cudaDeviceSynchronize()); } wait()) \
     X(healthy_one_long_wait, start(); queue_slow_work(); wait()) \
+    X(healthy_contexts, start(); OK(cudaDeviceReset()); start(); CUcontext other = new_context(); start(); OK(cuCtxDestroy(other)); queue_slow_work(); wait()) \
     X(healthy_long_copy, start(); queue_slow_work(); copy_back()) \
     X(healthy_long_poll, start(); queue_slow_work(); poll()) \
     X(healthy_slow_host, start(); start_spinning(); sleep(2); *flag = 1; wait())

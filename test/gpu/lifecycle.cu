@@ -2,6 +2,7 @@
 // A healthy one prints its results and returns 0. A faulty one prints the status of the wait that
 // fails when bare, and returns 9; if that wait succeeds, it prints "MISSED".
 #include "gpu/cases.h"
+#include "gpu/plain_cuda.h"
 
 #include <cublas_v2.h>
 #include <cuda.h>
@@ -90,13 +91,6 @@ static void start()
     OK(cudaDeviceSynchronize());
 }
 
-static cudaStream_t new_stream()
-{
-    cudaStream_t stream;
-    OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    return stream;
-}
-
 static void print_cell()
 {
     int value = 0;
@@ -116,18 +110,6 @@ static void late_fault_then_wait()
     start();
     late_fault();
     must_fail(cudaDeviceSynchronize());
-}
-
-static CUcontext new_context()
-{
-    CUcontext context;
-    OK(cuInit(0));
-#if CUDA_VERSION >= 13000
-    OK(cuCtxCreate(&context, nullptr, 0, 0));
-#else
-    OK(cuCtxCreate(&context, 0, 0));
-#endif
-    return context;
 }
 
 static CUmodule late_fault_through_driver()

@@ -167,6 +167,7 @@ test_slow_programs_are_left_alone() {
         expect 0 timeout 60 cucheck run --hang 1 ./silent $name
         lacks cucheck
     done
+    expect 0 timeout 60 $LINKED CUCHECK_HANG=1 ./silent slow
     leaves_no_file
 }
 

@@ -113,12 +113,14 @@ static void *await_request(void *unused)
                                                                            : NULL;
 }
 
-/* It leaves the FIFO behind, and crashes if it cannot make it. */
+/* It crashes if it cannot make the FIFO, needs it for each context, and leaves it behind. */
 static void offer_dumps(void)
 {
     static bool has_offered;
     const char *const path = getenv("CUDA_COREDUMP_PIPE");
     pthread_t listener;
+    if (has_offered && access(path, R_OK) != 0)
+        context_status = CUDA_ERROR_DEVICE_UNAVAILABLE;
     if (has_offered || !path ||
         strcmp(setting("CUDA_ENABLE_USER_TRIGGERED_COREDUMP", ""), "1") != 0)
         return;
