@@ -116,7 +116,8 @@ static void advise_on_index(const struct finding *it, const struct toucher *guil
     const uint64_t room = base->buffer.start + base->buffer.size - base->address;
     const uint64_t elements = size ? room / size : 0;
     const struct phrase pointer = name_pointer(&it->match.arguments, &it->base);
-    if (base->buffer.ending != NOT_ENDED)
+    /* cudaFree waits for the kernel. */
+    if (base->buffer.ending != NOT_ENDED && base->buffer.kind != DEVICE_BUFFER)
         report_add_lead(
             it->report,
             "that buffer was freed after the launch, perhaps while the kernel still ran");
@@ -237,7 +238,9 @@ static bool explain_address(struct finding *it)
         report_add_cause(it->report, "the instruction %s", it->deed.text);
     if (it->facts->dump.fault->exception == EXCEPTION_MISALIGNED)
         return explain_misalignment(it, guilty, has_own_buffer);
-    const bool has_advice = it->base.number && explain_base(it, guilty, has_own_buffer);
+    const bool was_freed_under_it = is_page_of(it->facts, &base->buffer);
+    const bool has_advice =
+        it->base.number && explain_base(it, guilty, has_own_buffer && !was_freed_under_it);
     /* The driver knows the page where the registers have lost the address. */
     struct object missed;
     if (guilty || base->is == IN_ENDED_BUFFER ||
@@ -245,6 +248,10 @@ static bool explain_address(struct finding *it)
         return it->base.number ? has_advice : guess_without_base(it, guilty);
     if (missed.serial != base->buffer.serial)
         advise_on_guarded_page(it->facts, &missed, it->report);
+    else if (was_freed_under_it)
+        report_add_lead(
+            it->report,
+            "it was freed after the launch: make the stream that frees it wait for the kernel's");
     return true;
 }
 

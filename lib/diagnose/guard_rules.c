@@ -19,6 +19,13 @@ static bool overlaps(const struct page_fault *page, const struct object *buffer)
     return page->start < buffer->start + buffer->size && page->start + page->size > buffer->start;
 }
 
+bool is_page_of(const struct facts *facts, const struct object *buffer)
+{
+    return facts->dump.page_fault.size && buffer->ending != NOT_ENDED &&
+           is_guarded(facts->view.record, buffer->start) &&
+           overlaps(&facts->dump.page_fault, buffer);
+}
+
 bool explain_guarded_page(const struct facts *facts, const struct arguments *arguments,
                           struct object *buffer, cucheck_report *report)
 {

@@ -5,6 +5,9 @@
 #include "diagnose/arguments.h"
 #include "diagnose/rules.h"
 
+/* Did a page of that guarded buffer itself fault? */
+bool is_page_of(const struct facts *facts, const struct object *buffer);
+
 /* If the page that faulted is a guarded buffer's or beside one, says so and stores that buffer.
  * `arguments` may be NULL. */
 bool explain_guarded_page(const struct facts *facts, const struct arguments *arguments,

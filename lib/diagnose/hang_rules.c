@@ -151,7 +151,7 @@ static void tell_of_kernels(const struct facts *facts, cucheck_report *report)
 {
     const struct standstill *const all = facts->standstill;
     if (all->count == 0)
-        report_add_cause(report, "no kernel was running");
+        report_add_cause(report, "the dump shows no running kernel");
     else
         report_add_cause(report, "%s%zu kernel%s running", all->has_more ? "more than " : "",
                          all->count, all->count == 1 ? " was" : "s were");
@@ -161,6 +161,9 @@ static void tell_of_kernels(const struct facts *facts, cucheck_report *report)
     }
     if (all->count)
         advise_on_kernel(&all->kernels[0], report);
+    if (facts->view.record && facts->view.record->context_count > 2)
+        report_add_hint(report,
+                        "the process has had several contexts, and the dump may show only one");
 }
 
 static void note_chore(const struct facts *facts, const struct chore *chore, bool is_first,
@@ -192,13 +195,23 @@ static void note_chore(const struct facts *facts, const struct chore *chore, boo
                         "work on the GPU, or for a lock that a waiting thread holds");
 }
 
+static bool is_shown(const struct standstill *all, const struct run *run)
+{
+    for (size_t i = 0; i < all->count; i++)
+        if (all->kernels[i].hash == run->kernel_hash)
+            return true;
+    return run->is_node;
+}
+
 static void tell_of_queues(const struct facts *facts, cucheck_report *report)
 {
     const bool has_kernels = facts->standstill && facts->standstill->count;
     const struct record *const record = facts->view.record;
     const struct unfinished work = find_unfinished(record);
-    if (!has_kernels && has_marks(record) && work.count)
-        report_add_cause(report, "each pending line is the first unfinished work of a stream");
+    if (!has_kernels && has_marks(record))
+        report_add_cause(report, work.count
+                                     ? "each pending line is the first unfinished work of a stream"
+                                     : "all of the work in the record had finished");
     else if (!has_kernels && work.launches)
         report_add_cause(report, "%s%zu launch%s not known to have finished",
                          has_forgotten_runs(record) ? "at least " : "", work.launches,
@@ -209,7 +222,7 @@ static void tell_of_queues(const struct facts *facts, cucheck_report *report)
         const struct run *const run = &work.each[i].run;
         if (work.each[i].chore) {
             note_chore(facts, work.each[i].chore, i == 0 && !has_kernels, report);
-        } else if (!has_kernels) {
+        } else if (!has_kernels || (has_marks(record) && !is_shown(facts->standstill, run))) {
             const struct arguments arguments = arguments_of(&facts->view, run);
             note_run(report, "pending", run, &arguments, i > 0);
         }

@@ -135,6 +135,8 @@ GUARD: dict[str, list[str]] = {
     "read_freed_small": [*READ, *FREED],
     "write_freed_large": [*WROTE, *FREED],
     "write_freed_ordered": ["stack: @wrote", "cause: stream-ordered buffer of 4000 bytes that had been freed", "freed: @freed_in_order"],
+    "freed_on_another_stream": ["cause: that had been freed", "hint: freed after the launch", "!hint: index"],
+    "like_a_use_after_free": ["cause: just past the end", "!cause: freed", "!hint: freed"],
     "cublas_reads_past": ["cause: past the end of a device buffer of 260096 bytes", "allocated: @allocated", "launched: @gemm"],
     "cublas_writes_past": ["cause: past the end of a device buffer of 260096 bytes", "allocated: @allocated", "launched: @gemm"],
     "cublas_reads_freed": [*FREED, "launched: @gemm"],
@@ -150,15 +152,15 @@ SPINS = ["warps: 192 threads in 6 warps running", "warps: @spins"]
 HANGS: dict[str, list[str]] = {
     "spin_on_a_flag": [*SPINS, LAUNCHED, "waiting: @waits", "!pending: work_for"],
     "barrier_deadlock": ["warps: 128 threads in 4 warps running", "warps: @misses", "warps: 128 threads in 4 warps at a barrier"],
-    "value_never_written": ["pending: a wait for the value 7", "pending: @awaits", "cause: no kernel was running", "!pending: work_for"],
+    "value_never_written": ["pending: a wait for the value 7", "pending: @awaits", "cause: shows no running kernel", "!pending: work_for"],
     "stuck_callback": ["pending: a host function", "pending: @queued", "waiting: @waits"],
 }
 WAITS: dict[str, list[str]] = {
     "polled": [*SPINS, "waiting: polling", "waiting: @polls"],
     "in_a_copy": SPINS,
     "in_a_first_launch": [*SPINS, "hint: CUDA_MODULE_LOADING=EAGER"],
-    "in_a_free": SPINS,
-    "in_a_second_context": [LAUNCHED, *SPINS],
+    "in_a_free": [*SPINS, "!hint: several contexts"],
+    "in_a_second_context": ["pending: @launched", "hint: several contexts"],
     "in_a_full_queue": [*SPINS, "!hint: EAGER"],
     "in_a_reset": SPINS,
     "in_a_graph": [*SPINS, "captured: @launched"],

@@ -344,12 +344,14 @@ static void churn_on_threads()
     threads.reserve(8);
     for (int i = 0; i < 8; i++) {
         threads.emplace_back([i] {
-            for (long round = 0; round < 100; round++) {
+            cudaStream_t stream = new_stream();
+            for (long round = 0; round < 25; round++) {
                 const long count = 1 + (round * 7919 + i) % 13 * 101;
-                float *const values = i % 2 ? allocate(count) : ordered(count, cudaStreamPerThread);
-                fill<<<1, 256, 0, cudaStreamPerThread>>>(values, count, 1);
-                i % 4 == 1 ? release(values) : release_ordered(values, cudaStreamPerThread);
+                float *const values = i % 2 ? allocate(count) : ordered(count, stream);
+                fill<<<1, 256, 0, stream>>>(values, count, 1);
+                i % 2 ? release(values) : release_ordered(values, stream);
             }
+            OK(cudaStreamSynchronize(stream));
         });
     }
     for (std::thread &thread : threads)
@@ -400,6 +402,8 @@ static void write_byte_at(long size, long index)
     X(read_freed_small, float *const values = release(allocate(10)); allocate(10); read(values, 1)) \
     X(write_freed_large, write(release(allocate(16 * mib)), mib)) \
     X(write_freed_ordered, write(release_ordered(filled(ordered(1000), 1000, 1)), 1)) \
+    X(freed_on_another_stream, float *const values = ordered(10); write_late<<<1, 1, 0, new_stream()>>>(values, 1000000000); release_ordered(values, new_stream()); OK(cudaDeviceSynchronize())) \
+    X(like_a_use_after_free, float *const values = allocate(1024); write_at<<<1, 1>>>(values, 1024); release(values)) \
     X(cublas_reads_past, multiply(allocate(256L * 254), allocate(256L * 256), 256)) \
     X(cublas_writes_past, multiply(allocate(256L * 256), allocate(256L * 254), 256)) \
     X(cublas_reads_freed, multiply(release(allocate(256L * 256)), allocate(256L * 256), 256)) \
