@@ -115,6 +115,8 @@ int run_main(int argc, char **argv)
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct faults faults = {0};
+    const char *guard = NULL;
+    const char *hang = NULL;
     bool trace = false;
     bool survive = find_switch(getenv("CUCHECK_SURVIVE")) == 1;
     for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
@@ -128,11 +130,15 @@ int run_main(int argc, char **argv)
             faults.wants_no_dump = true;
         else if (option == 'j')
             setenv("CUCHECK_FORMAT", "json", 1);
-        else if (option != 'g' && option != 'w')
+        else if (option == 'g')
+            guard = optarg ? optarg : "1";
+        else if (option == 'w')
+            hang = optarg;
+        else
             return usage(option == 'h') ? EXIT_OWN_FAILURE : EXIT_SUCCESS;
-        else if (!(option == 'g' ? set_guard(optarg ? optarg : "1") : set_hang(optarg)))
-            return EXIT_OWN_FAILURE;
     }
+    if ((guard && !set_guard(guard)) || (hang && !set_hang(hang)))
+        return EXIT_OWN_FAILURE;
     if (optind == argc) {
         complain("run needs a program");
         usage(false);

@@ -79,6 +79,9 @@ struct post *drop_post_if_gone(CUcontext context);
 /* Waits a while for a stream, or else an event. Work that stays stuck shortens the next wait. */
 CUresult await_briefly(struct post *post, CUstream stream, CUevent event);
 
+/* Is its stream still behind such work? More would only pile up there. */
+bool is_stuck(const struct post *post);
+
 /* arena.c. A buffer is its caller's to change until it is added, and again once it is taken. */
 bool place_buffer(struct buffer *buffer, size_t granule); /* sets `mapping`, and adds it there */
 bool add_buffer(struct buffer *buffer);

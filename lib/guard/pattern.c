@@ -73,7 +73,7 @@ void fill_slack(struct post *post, struct buffer *buffer)
 {
     const struct driver *const driver = post->context.driver;
     buffer->has_pattern = !has_slack(buffer);
-    if (buffer->has_pattern)
+    if (buffer->has_pattern || is_stuck(post))
         return;
     load_inspector(post);
     CUresult status = CUDA_SUCCESS;

@@ -158,3 +158,8 @@ CUresult await_briefly(struct post *post, CUstream stream, CUevent event)
         post->patience_ms = patience + 1;
     return status;
 }
+
+bool is_stuck(const struct post *post)
+{
+    return post->is_behind && post->context.driver->stream_query(post->stream) != CUDA_SUCCESS;
+}

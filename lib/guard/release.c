@@ -52,8 +52,7 @@ static bool is_overdue(CUstream stream)
 static bool may_be_touched_by_guard(const struct buffer *buffer)
 {
     const struct post *const own = post_for(buffer);
-    return live_checks || (own && own->is_behind &&
-                           own->context.driver->stream_query(own->stream) != CUDA_SUCCESS);
+    return live_checks || (own && is_stuck(own));
 }
 
 static void finish_if_done(struct release *release)
@@ -186,6 +185,8 @@ static void check_live_buffer(const struct buffer *listed)
         return;
     SCOPED_CONTEXT(&post->context);
     SCOPED_RELAXED_CAPTURE(post->context.driver);
+    if (is_stuck(post))
+        return;
     const bool is_inspected = queue_inspection(post, listed, post->stream);
     if (await_briefly(post, post->stream, NULL) == CUDA_SUCCESS &&
         !check_slack(post, listed, is_inspected))

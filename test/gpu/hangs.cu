@@ -40,14 +40,17 @@ static __global__ void spin_after_a_barrier(const volatile int *ready)
     }
 }
 
+static __device__ long long now_ns()
+{
+    long long now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
 static __global__ void work_for(long long ns)
 {
-    long long start;
-    long long now;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
-    do
-        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    while (now - start < ns);
+    for (const long long start = now_ns(); now_ns() - start < ns;) {
+    }
 }
 
 static __global__ void never_loaded() {}

@@ -72,7 +72,8 @@ static void fault_at(CUdeviceptr memory, long offset)
 /* Buffers of seeded sizes come and go, and each must end at an unmapped address. */
 static void check_layouts(void)
 {
-    const size_t alignment = strcmp(getenv("CUCHECK_GUARD"), "exact") == 0 ? 1 : 512;
+    const char *const mode = getenv("CUCHECK_GUARD");
+    const size_t alignment = mode && strcmp(mode, "exact") == 0 ? 1 : 512;
     CUdeviceptr live[16] = {0};
     unsigned seed = 1;
     for (int i = 0; i < 200; i++) {

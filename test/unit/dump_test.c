@@ -212,14 +212,14 @@ static void damage(uint64_t *seed)
 
 TEST(a_damaged_dump_gives_exactly_one_report)
 {
-    static const char *const names[] = {"inlined", "debug_build", "assert", "finished_warp",
-                                        "one_too_far"};
+    static const char *const names[] = {"inlined",       "debug_build", "assert",
+                                        "finished_warp", "one_too_far", "barrier"};
     const char *const wanted = getenv("FUZZ_ROUNDS");
     const long rounds = wanted ? strtol(wanted, NULL, 10) : 2000;
     uint64_t seed = 1;
     long readable = 0;
     for (long round = 0; round < rounds; round++) {
-        load(names[round % 5]);
+        load(names[round % 6]);
         damage(&seed);
         readable += cucheck_report_dump(save(dump_size), -1, -1, NULL) == CUCHECK_OK;
     }

@@ -71,11 +71,35 @@ TEST(an_overwritten_record_still_gives_one_report)
     assert_true(with_suspects > 0);
 }
 
+TEST(an_overwritten_record_still_gives_a_hang_and_damage_one_report)
+{
+    enum { ROUNDS = 200 };
+    struct record *const record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    struct fault_notice notice = {.hang = {.is_hang = true, .count = 1},
+                                  .damage = {.start = 1 << 22, .size = 1, .after.count = 1},
+                                  .path = "test/dumps/barrier.nvcudmp"};
+    char summary[SUMMARY_SIZE];
+    uint64_t seed = 2;
+    int with_pending = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        overwrite(record, &seed);
+        notice.kind = round % 3 ? NOTICE_OVER : NOTICE_DAMAGE;
+        notice.has_file = round % 2;
+        cucheck_report_fault_(&notice, record, sizeof *record, summary, sizeof summary);
+        with_pending += strstr(captured.text, "pending:") != NULL;
+    }
+    munmap(record, sizeof *record);
+    assert_int_equal(captured.count, ROUNDS);
+    assert_true(with_pending > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CAPTURING(names_and_types_are_read_from_a_signature),
         CAPTURING(an_overwritten_record_still_gives_one_report),
+        CAPTURING(an_overwritten_record_still_gives_a_hang_and_damage_one_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
