@@ -142,7 +142,7 @@ static void advise_on_kernel(const struct running_kernel *kernel, cucheck_report
                         "%zu of its %.0f threads were on the GPU: the rest had finished, or had no "
                         "room yet, and a block that waits for one of those waits for ever",
                         kernel->threads, launched);
-    if (kernel->stop_count && !*kernel->stops[0].frames[0].file)
+    if (kernel->stops[0].frame_count && !*kernel->stops[0].frames[0].file)
         report_add_hint(report,
                         "if the kernel is your own, compile it with -lineinfo to get its lines");
 }
