@@ -126,6 +126,10 @@ static bool explain_loss(const struct facts *facts, cucheck_report *report)
             report,
             "the driver has been stuck destroying a context since, so the process is aborted");
         report_add_hint(report, "wait for all of a context's work before destroying it");
+    } else if (lost->deadlock == DEADLOCK_AFTER_PAGE_FAULT) {
+        report_add_cause(report,
+                         "long after a page fault on the GPU, the driver has given neither a "
+                         "status nor a dump, so the process is aborted");
     } else if (lost->deadlock == DEADLOCK_IN_LOADER) {
         report_add_cause(report, "the driver could not load the library that writes dumps in time");
         report_add_lead(

@@ -263,8 +263,8 @@ bool rule_hang(const struct facts *facts, cucheck_report *report)
     note_waiters(facts, report);
     if (facts->hang && may_be_loading(facts->hang))
         report_add_hint(
-            report, "a thread may be loading a kernel for its first use, which waits for all "
-                    "running ones: if they wait for that kernel, set CUDA_MODULE_LOADING=EAGER");
+            report, "a thread may be loading a kernel, which waits for all running ones: if they "
+                    "wait for that kernel, load it earlier, as with CUDA_MODULE_LOADING=EAGER");
     if (!facts->standstill && facts->hang)
         explain_missing_dump(facts, report);
     if (facts->hang && facts->hang->is_hang)

@@ -23,7 +23,7 @@ enum notice_kind {
 };
 
 /* Where the driver was stuck, so that it could write no dump. */
-enum deadlock { NO_DEADLOCK, DEADLOCK_IN_TEARDOWN, DEADLOCK_IN_LOADER };
+enum deadlock { NO_DEADLOCK, DEADLOCK_IN_TEARDOWN, DEADLOCK_IN_LOADER, DEADLOCK_AFTER_PAGE_FAULT };
 
 /* What may have kept the driver from writing a dump. */
 struct dump_obstacles {

@@ -181,7 +181,7 @@ static void keep_vigil(void)
     while (stage == WAITING && (take_stock(&progress), !is_over(&progress)))
         sleep_ms(1);
     const bool has_reported = report(false);
-    if (deadlock == DEADLOCK_IN_TEARDOWN) {
+    if (deadlock == DEADLOCK_IN_TEARDOWN || deadlock == DEADLOCK_AFTER_PAGE_FAULT) {
         flush_for_a_moment();
         abort();
     }
@@ -237,6 +237,15 @@ void vigil_status_seen(CUresult status)
         return;
     atomic_compare_exchange_strong(&seen_status, &(int){0}, (int)status);
     leave_calm(WAITING);
+}
+
+void vigil_fault_is_ignored(void)
+{
+    if (!leave_calm(ANNOUNCING))
+        return;
+    seen_status = CUDA_ERROR_ILLEGAL_ADDRESS;
+    deadlock = DEADLOCK_AFTER_PAGE_FAULT;
+    stage = WAITING;
 }
 
 void vigil_look_for_dump(void)

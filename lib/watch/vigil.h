@@ -18,6 +18,9 @@ bool vigil_dump_begins(void);
 void vigil_status_seen(CUresult status);
 void vigil_look_for_dump(void);
 
+/* A page fault is long past, with no other sign. The context would never answer again. */
+void vigil_fault_is_ignored(void);
+
 /* On the thread that is about to abort. Does nothing if there is no fault. */
 void vigil_before_abort(void);
 

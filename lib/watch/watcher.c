@@ -59,18 +59,20 @@ static void probe_all(double patience)
         probe(watched, patience);
 }
 
-/* After a page fault, a context may run on for a moment, and pass a probe. */
+/* After a page fault, a context may pass a probe, and the driver may never get to its dump. */
 static void await_stop_after_page_fault(void)
 {
     if (!may_have_page_fault())
         return;
     const double deadline = monotonic_ms() + patience_after_page_fault_ms;
     CUresult status = CUDA_SUCCESS;
-    while (first_page_fault().size && !status && !vigil_is_on() && monotonic_ms() < deadline) {
+    while (first_page_fault().size && !status && !vigil_is_on() && !vigil_has_faulted()) {
         struct watched_context *watched;
         for (size_t i = 0; !status && (watched = watched_context_at(i)); i++)
             status = context_fault(watched);
         vigil_look_for_dump();
+        if (monotonic_ms() > deadline)
+            vigil_fault_is_ignored();
         sleep_ms(0.1);
     }
     if (status)
@@ -176,6 +178,7 @@ __attribute__((hot)) static void before(struct driver_call *call)
 static void look_for_late_fault(const struct driver_call *call)
 {
     const enum role role = call->function->role;
+    await_stop_after_page_fault();
     /* The driver does not say whose an event is, and a copy may involve two contexts. */
     if (role == ROLE_WAIT_EVENT || role == ROLE_COPY ||
         (may_block(role) && monotonic_ms() - call_began_ms > LATE_FAULT_MS))
@@ -183,7 +186,6 @@ static void look_for_late_fault(const struct driver_call *call)
     else if (role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_FREE)
         probe(watch_context(context_of_wait(call)),
               role == ROLE_WAIT_CONTEXT ? patience_after_all_ms : patience_ms);
-    await_stop_after_page_fault();
 }
 
 /* The driver said that the call succeeded, before it had admitted a fault. */

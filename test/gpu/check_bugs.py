@@ -158,7 +158,8 @@ HANGS: dict[str, list[str]] = {
 WAITS: dict[str, list[str]] = {
     "polled": [*SPINS, "waiting: polling", "waiting: @polls"],
     "in_a_copy": SPINS,
-    "in_a_first_launch": [*SPINS, "hint: CUDA_MODULE_LOADING=EAGER"],
+    "in_a_first_launch": SPINS,
+    "in_a_load": ["waiting: in cuModuleLoadData", "hint: CUDA_MODULE_LOADING=EAGER"],
     "in_a_free": [*SPINS, "!hint: several contexts"],
     "in_a_second_context": ["pending: @launched", "hint: several contexts"],
     "in_a_full_queue": [*SPINS, "!hint: EAGER"],
@@ -203,7 +204,7 @@ def problems(case: str) -> str:
         part, text = wanted.lstrip("!").split(": ", 1)
         if holds(reports[0], part, text) == wanted.startswith("!"):
             wrong.append(wanted)
-    return f"{case} lacks {wrong}:\n{done.stderr[:1500]}\n" if wrong else ""
+    return f"{case} lacks {wrong}, with status {done.returncode}:\n{done.stdout}{done.stderr[:1500]}\n" if wrong else ""
 
 
 with ThreadPoolExecutor(4) as pool:

@@ -138,6 +138,7 @@ static void copy_back()
     X(polled, start(); start_spinning(); poll()) \
     X(in_a_copy, start(); start_spinning(); copy_back()) \
     X(in_a_first_launch, start(); start_spinning(); never_loaded<<<1, 1>>>(); wait()) \
+    X(in_a_load, start(); CUmodule module; start_spinning(); OK(cuModuleLoadData(&module, ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() {ret;}\n")); wait()) \
     X(in_a_free, start(); void *memory = nullptr; OK(cudaMalloc(&memory, 4)); start_spinning(); OK(cudaFree(memory))) \
     X(in_a_full_queue, start(); start_spinning(); for (int i = 0; i < 100000; i++) work_for<<<1, 1>>>(0)) \
     X(in_a_reset, start(); start_spinning(); cudaDeviceReset()) \

@@ -45,6 +45,15 @@ test_a_context_that_runs_on_after_its_page_fault() {
     catches later
 }
 
+test_a_page_fault_that_the_driver_never_takes_up() {
+    program
+    touch nvidia-uvm nvidia-uvm-tools
+    FAKE_DEVICES=$PWD FAKE_NOTICE_US=100000000 watched 134 --survive ./program faulty later
+    one_report
+    has 'neither a status nor a dump'
+    lacks 'status 0'
+}
+
 test_every_kind_of_wait() {
     program
     catches sync query copy short-copy table
