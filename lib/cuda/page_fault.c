@@ -40,26 +40,26 @@ static void leave_queue(void)
     queue = NULL;
 }
 
+/* Drivers 550 and 555 want a version after the status, and 560 wants one before it. So both words
+ * start as version 1, and either may become the status of success. */
 static bool subscribe(int tools, int memory_driver, struct queue *fresh)
 {
     struct {
         uint64_t places, count, control;
         uint8_t processor[16];
-        uint32_t for_all_processors, descriptor, status;
-        uint32_t more[5]; /* which some drivers read */
-    } making = {(uintptr_t)&fresh->event,
-                2,
-                (uintptr_t)fresh->taken,
-                {0},
-                1,
-                (uint32_t)memory_driver,
-                1,
-                {0}};
+        uint32_t for_all_processors, descriptor;
+        uint32_t words[4];
+    } making = {.places = (uintptr_t)&fresh->event,
+                .count = 2,
+                .control = (uintptr_t)fresh->taken,
+                .for_all_processors = 1,
+                .descriptor = (uint32_t)memory_driver,
+                .words = {1, 1}};
     struct {
         uint64_t events;
         uint32_t status;
     } enabling = {1U << FATAL_FAULT, 1};
-    return ioctl(tools, MAKE_QUEUE, &making) == 0 && making.status == 0 &&
+    return ioctl(tools, MAKE_QUEUE, &making) == 0 && (!making.words[0] || !making.words[1]) &&
            ioctl(tools, ENABLE_EVENTS, &enabling) == 0 && enabling.status == 0;
 }
 

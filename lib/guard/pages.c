@@ -52,9 +52,10 @@ bool drop_spare_pages(void)
 
 static bool keep_spare(const struct buffer *buffer)
 {
-    const struct post *const post = buffer->is_shared ? NULL : post_for(buffer);
+    const struct post *const post =
+        buffer->has_pattern && !buffer->is_shared ? post_for(buffer) : NULL;
     const size_t room = post ? budget_for(post->total_bytes) / SPARES_SHARE_OF_BUDGET : 0;
-    if (!buffer->has_pattern || buffer->mapped > room / 4)
+    if (buffer->mapped > room / 4)
         return false;
     trim_spares(MAX_SPARES - 1, room - buffer->mapped);
     lock_spares();

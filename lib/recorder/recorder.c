@@ -332,38 +332,14 @@ bool recorder_may_be_crowded(CUcontext context)
     return busy > 0 && busy + 1 >= queue_count;
 }
 
-bool recorder_is_idle(CUcontext context)
-{
-    const struct record *const record = the_record;
-    return record && !count_busy_queues(record, find_recorded_context(record, (uintptr_t)context));
-}
-
-bool recorder_has_captures(void)
-{
-    const struct record *const record = the_record;
-    return record && record->captures_on;
-}
-
-bool recorder_is_capturing(CUstream stream)
-{
-    return recorder_has_captures() && is_capturing(the_record, stream);
-}
-
-void recorder_note_guard(struct guarded_range range)
-{
-    struct record *const record = the_record;
-    if (record)
-        record->guard = range;
-}
-
 void recorder_follow_progress(void)
 {
     follows_progress = true;
 }
 
-bool recorder_read_progress(uint32_t *oldest)
+struct record *record_in_use(void)
 {
-    return read_marks(the_record, oldest);
+    return the_record;
 }
 
 static const struct record *current_record(void)

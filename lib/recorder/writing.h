@@ -6,6 +6,9 @@
 #include "intercept/intercept.h"
 #include "recorder/format.h"
 
+/* recorder.c. NULL if there is none yet. */
+struct record *record_in_use(void);
+
 /* mapping.c. The file is -1 if there can be none, and the record is then not shared. */
 int open_record_file(void);
 struct record *map_record(int file); /* NULL with errno set */

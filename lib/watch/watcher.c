@@ -15,6 +15,7 @@
 #include "watch/crash.h"
 #include "watch/dump_trigger.h"
 #include "watch/hang.h"
+#include "watch/late_fault.h"
 #include "watch/notices.h"
 #include "watch/probe.h"
 #include "watch/teardown.h"
@@ -28,7 +29,6 @@
  * whole context, there is seldom other work to mistake for a fault. */
 static const double patience_ms = 20;
 static const double patience_after_all_ms = 150;
-static const double patience_after_page_fault_ms = 10000;
 
 static const struct driver *_Atomic started; /* set by the first call that finds CUDA working */
 static atomic_bool is_armed, launches_block;
@@ -43,44 +43,6 @@ static CUcontext current_context(void)
     return started->context_current(&context) == CUDA_SUCCESS ? context : NULL;
 }
 
-static void probe(struct watched_context *watched, double patience)
-{
-    const CUresult result = watched ? probe_context(watched, patience, vigil_is_on) : CUDA_SUCCESS;
-    if (result == CUDA_ERROR_NOT_READY && vigil_survives())
-        vigil_look_for_dump(); /* the work runs on after a dump, whose first sign may be missed */
-    else if (is_fault((int)result))
-        vigil_status_seen(result);
-}
-
-static void probe_all(double patience)
-{
-    struct watched_context *watched;
-    for (size_t i = 0; (watched = watched_context_at(i)); i++)
-        probe(watched, patience);
-}
-
-/* After a page fault, a context may pass a probe, and the driver may never get to its dump. */
-static void await_stop_after_page_fault(void)
-{
-    if (!may_have_page_fault())
-        return;
-    const double deadline = monotonic_ms() + patience_after_page_fault_ms;
-    CUresult status = CUDA_SUCCESS;
-    while (first_page_fault().size && !status && !vigil_is_on() && !vigil_has_faulted()) {
-        struct watched_context *watched;
-        for (size_t i = 0; !status && (watched = watched_context_at(i)); i++)
-            status = context_fault(watched);
-        vigil_look_for_dump();
-        if (monotonic_ms() > deadline)
-            vigil_fault_is_ignored();
-        sleep_ms(0.1);
-    }
-    if (status)
-        vigil_status_seen(status);
-    if (!vigil_is_on())
-        forget_page_fault();
-}
-
 /* A program need not wait for its last kernel. If that faults soon, it is still reported. */
 static void before_exit(void)
 {
@@ -91,7 +53,7 @@ static void before_exit(void)
         struct watched_context *watched;
         for (size_t i = 0; (watched = watched_context_at(i)); i++)
             settle_context(watched, patience_after_all_ms);
-        probe_all(patience_after_all_ms);
+        probe_all_for_faults(patience_after_all_ms);
         await_stop_after_page_fault();
     }
     vigil_await();
@@ -142,7 +104,7 @@ __attribute__((noinline)) static void before_teardown(const struct driver_call *
     struct watched_context *const doomed = known_context(doomed_context(call));
     if (doomed && is_armed && !vigil_has_faulted()) {
         drain_context(doomed);
-        probe(doomed, patience_ms);
+        probe_for_fault(doomed, patience_ms);
         await_stop_after_page_fault();
     }
     vigil_await();
@@ -182,10 +144,10 @@ static void look_for_late_fault(const struct driver_call *call)
     /* The driver does not say whose an event is, and a copy may involve two contexts. */
     if (role == ROLE_WAIT_EVENT || role == ROLE_COPY ||
         (may_block(role) && monotonic_ms() - call_began_ms > LATE_FAULT_MS))
-        probe_all(patience_ms);
+        probe_all_for_faults(patience_ms);
     else if (role == ROLE_WAIT_CONTEXT || role == ROLE_WAIT_STREAM || role == ROLE_FREE)
-        probe(watch_context(context_of_wait(call)),
-              role == ROLE_WAIT_CONTEXT ? patience_after_all_ms : patience_ms);
+        probe_for_fault(watch_context(context_of_wait(call)),
+                        role == ROLE_WAIT_CONTEXT ? patience_after_all_ms : patience_ms);
 }
 
 /* The driver said that the call succeeded, before it had admitted a fault. */

@@ -129,6 +129,7 @@ GUARD: dict[str, list[str]] = {
     "write_before": ["cause: before the start of a device buffer of 4000 bytes, at offsets -4 to -1", "suspect: @launched", "!cause: past"],
     "write_1_mib_before": ["cause: at offsets -1048576 to -1048573"],
     "write_before_large": [*WROTE, "cause: before the start of a device buffer of 16 MiB"],
+    "write_after_a_reset": ["cause: just past the end of a device buffer of 4096 bytes"],
     "write_past_rows": ["cause: just past the end of a device buffer of 4096 bytes"],
     "write_past_ordered": ["cause: just past the end of a stream-ordered buffer of 4096 bytes"],
     "write_past_shared": ["stack: @wrote"],

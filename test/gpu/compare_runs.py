@@ -16,6 +16,7 @@ WAYS: dict[str, list[str]] = {
     "survive": ["cucheck", "run", "--survive"],
     "blame": ["env", f"LD_PRELOAD={LIBRARY}", "CUCHECK_BLAME=1"],
 }
+DROPPED = "neither a status nor a dump"  # the driver's rare lapse, after which a process cannot go on
 TIMED_OUT = (124, -9, 137)
 
 
@@ -43,6 +44,8 @@ def problem(case: str, way: str, got: Outcome, bare: Outcome) -> str:
         return "succeeded"
     if got.errors.count(": error: ") != 1:
         return "has not one report"
+    if DROPPED in got.errors:
+        return ""
     if " in kernel " not in got.errors and "nameless" not in case:
         return "names no kernel"
     if way == "survive" and case.startswith("faulty") and (got.status, got.output) != (9, bare.output):
@@ -55,14 +58,15 @@ def main() -> int:
     cases = [case for case in listed if re.match(os.environ.get("CASES", "(?!slow)"), case)]
     jobs = [(case, way) for _ in range(int(os.environ.get("ROUNDS", "10"))) for case in cases for way in WAYS]
     bare: dict[str, Outcome] = {}
-    failures = 0
+    failures = dropped = 0
     with ThreadPoolExecutor(int(os.environ.get("JOBS", "8"))) as pool:
         for (case, way), got in zip(jobs, pool.map(lambda job: run(*job), jobs)):
             found = problem(case, way, got, bare.setdefault(case, got))
+            dropped += DROPPED in got.errors
             if found:
                 failures += 1
                 print(f"{case}, {way}: {found}; status {got.status}\n{got.output}{got.errors[:900]}", flush=True)
-    print(f"{len(cases)} programs, {len(jobs)} runs, {failures} wrong")
+    print(f"{len(cases)} programs, {len(jobs)} runs, {failures} wrong, {dropped} reported with no dump")
     return failures > 0
 
 

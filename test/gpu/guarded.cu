@@ -397,6 +397,7 @@ static void write_byte_at(long size, long index)
     X(write_1_mib_before, release(write(allocate(1000), -mib))) \
     X(write_before_large, write(allocate(16 * mib), -1)) \
     X(write_byte_before, write_byte_at(1001, -1)) \
+    X(write_after_a_reset, write(allocate(10), 0); OK(cudaDeviceReset()); write(allocate(1024), 1024)) \
     X(write_past_rows, write(rows(), 128L * 8)) \
     X(write_past_ordered, write(ordered(1024), 1024)) \
     X(read_freed_small, float *const values = release(allocate(10)); allocate(10); read(values, 1)) \

@@ -24,7 +24,7 @@ static const long far_away = 1L << 36;
 
 static std::chrono::steady_clock::time_point faulted_at;
 
-// The watcher counts on a fault's taking over 2 ms, so a miss says how long this one took.
+// How long a miss took tells a probe that was skipped from one that gave up.
 static void print_failure(int status)
 {
     const std::chrono::duration<double, std::milli> taken =
