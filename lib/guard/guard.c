@@ -83,6 +83,7 @@ static sequel *handler_of(const struct driver_call *call)
         {"cuPointerSetAttribute", before_attribute_change},
         {"cuMemGetAddressRange", before_range_query},
         {"cuMemRetainAllocationHandle", before_handle_query},
+        {"cuTexObjectCreate", before_texture},
         {"cuMemAllocManaged", before_unguardable},
         {"cuMemCreate", before_unguardable},
         {"cuMemGetInfo", before_memory_query},

@@ -125,7 +125,8 @@ void finish_releases(void);
 
 /* queries.c */
 sequel before_copy, before_range_query, before_attribute_query, before_attributes_query,
-    before_attribute_change, before_handle_query, before_peer_access, before_pool_access;
+    before_attribute_change, before_handle_query, before_peer_access, before_pool_access,
+    before_texture;
 
 /* sharing.c */
 sequel before_export, before_import;

@@ -1,6 +1,7 @@
 /* Calls that would notice that a buffer is a mapping, and must not. */
 #include "guard/inner.h"
 
+#include "os/output.h"
 #include "recorder/recorder.h"
 
 #define STORE(type, to, value) memcpy(to, &(type){value}, sizeof(type))
@@ -87,6 +88,29 @@ void before_handle_query(struct driver_call *call)
         copy_buffer_at(call->arguments[1], &buffer) ? post_for(&buffer) : NULL;
     if (post)
         swap_argument(call, 1, post->decoy, NULL);
+}
+
+static void after_texture(struct driver_call *call)
+{
+    const CUDA_RESOURCE_DESC *const resource = as_pointer(call->arguments[1]);
+    struct buffer buffer;
+    if (call->status != CUDA_ERROR_INVALID_VALUE || !resource ||
+        (resource->resType != CU_RESOURCE_TYPE_LINEAR &&
+         resource->resType != CU_RESOURCE_TYPE_PITCH2D) ||
+        !copy_buffer_at(resource->res.linear.devPtr, &buffer))
+        return;
+    const struct post *const post = post_for(&buffer);
+    if (post && buffer.start % post->alignment != 0)
+        print_warning(
+            "a texture was refused, probably because --guard=exact moved its buffer of %zu "
+            "bytes off a multiple of %zu: use --guard",
+            buffer.size, post->alignment);
+}
+
+void before_texture(struct driver_call *call)
+{
+    (void)call;
+    at_end_of_call(after_texture);
 }
 
 static void after_peer_access(struct driver_call *call)

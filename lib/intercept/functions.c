@@ -142,6 +142,7 @@ static const struct {
     {"cuMemPoolSetAccess", FOR_GUARD},
     {"cuCtxEnablePeerAccess", FOR_GUARD},
     {"cuIpcGetMemHandle", FOR_GUARD},
+    {"cuTexObjectCreate", FOR_GUARD},
     {"cuModuleLoad*", FOR_HANG},
     {"cuModuleGetFunction", FOR_HANG},
     {"cuLibraryLoad*", FOR_HANG},

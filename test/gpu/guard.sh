@@ -41,6 +41,11 @@ test_correct_programs_run_as_bare_when_exact() {
     done
 }
 
+test_a_texture_that_exact_has_misaligned() {
+    expect 8 cucheck run --guard=exact guarded healthy_texture
+    has 'a texture was refused, probably because --guard=exact'
+}
+
 test_what_went_unguarded_is_told() {
     CUCHECK_GUARD_BUDGET=5 expect 0 cucheck run --guard guarded healthy_many_buffers
     has '6999 of 7001 allocations'
