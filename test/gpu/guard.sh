@@ -16,7 +16,8 @@ line_of() { grep -n "line: $1\$" "$ROOT/test/gpu/frameworks.py" | cut -d: -f1; }
 runs_as_bare() {
     timeout 300 "${@:2}" >bare 2>output || fail "${*:2} fails bare:"
     timeout 300 cucheck run "$@" >guarded 2>output || fail "$* failed: $(cat guarded)"
-    [ -s bare ] && diff bare guarded || fail "$* differs:"
+    [ -s bare ] || fail "${*:2} prints nothing:"
+    diff bare guarded || fail "$* differs:"
     lacks ': error: '
 }
 
