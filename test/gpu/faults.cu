@@ -53,8 +53,9 @@ int main(int argc, char **argv)
     } else {
         launch_kernel(argv[1], values, stream);
     }
-    cudaDeviceSynchronize();
+    const cudaError_t status = cudaDeviceSynchronize();
     if (wants("reset"))
         cudaDeviceReset();
-    return 0;
+    // A fault's status is ignored on purpose, but a healthy run must show that its kernels ran.
+    return strcmp(argv[1], "healthy") == 0 && status != cudaSuccess;
 }

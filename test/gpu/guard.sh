@@ -31,7 +31,8 @@ test_the_bugs_give_no_status_unguarded() {
 }
 
 test_correct_programs_run_as_bare() {
-    for name in $(guarded | grep ^healthy); do
+    names=$(guarded | grep ^healthy) || fail "no cases are listed"
+    for name in $names; do
         runs_as_bare --guard guarded "$name"
     done
 }

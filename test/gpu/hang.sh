@@ -9,7 +9,8 @@ test_other_ways_to_wait() { expect 0 python3 "$ROOT/test/gpu/check_bugs.py" wait
 
 test_slow_programs_are_left_alone() {
     mkdir files
-    for name in $(hangs | grep ^healthy); do
+    names=$(hangs | grep ^healthy) || fail "no cases are listed"
+    for name in $names; do
         TMPDIR=$PWD/files expect 0 cucheck run --hang 1 hangs "$name"
         [ "$(cat output)" = 'done' ] || fail "$name:"
     done
