@@ -70,7 +70,8 @@ struct signature read_signature(const char *kernel, size_t count)
     if (!list || read_types(list + 1, signature.types) != count)
         memset(signature.types, TYPE_UNKNOWN, sizeof signature.types);
     end = list ? list : kernel + strcspn(kernel, "<");
-    if (end > kernel && end[-1] == '>' && find_opening(kernel, end))
+    /* Template arguments, and before them tags such as [abi:v1]. */
+    while (end > kernel && strchr(">]", end[-1]) && find_opening(kernel, end))
         end = find_opening(kernel, end);
     const char *start = end;
     while (start > kernel && (isalnum((unsigned char)start[-1]) || strchr("_$", start[-1])))

@@ -38,10 +38,19 @@ static size_t version_length(const char *at)
     return is_version && starts_with(at + length, "::") ? length + 2 : 0;
 }
 
+/* As in f[abi:cxx11]. Numba puts its compiler's options there, in over 100 bytes. */
+static size_t tag_length(const char *at)
+{
+    if (!starts_with(at, "[abi:"))
+        return 0;
+    const size_t length = strcspn(at, "] ");
+    return length + (at[length] == ']');
+}
+
 static void drop_versions(const char *name, struct text *out)
 {
     for (const char *at = name; *at;) {
-        const size_t skipped = at > name && at[-1] == ':' ? version_length(at) : 0;
+        const size_t skipped = at > name && at[-1] == ':' ? version_length(at) : tag_length(at);
         if (!skipped)
             text_add_bytes(out, at, 1);
         at += skipped ? skipped : 1;

@@ -5,7 +5,7 @@
 #include "util/text.h"
 
 /* Adds the name as plain text. In a long one, long lists of template arguments and of parameters
- * become "...", and the namespaces that hold Thrust's and CUB's version go. */
+ * become "...", and ABI tags and the namespaces that hold Thrust's and CUB's version go. */
 void add_short_name(struct text *text, const char *name);
 
 #endif

@@ -6,6 +6,7 @@
 
 #define THRUST "/cuda/include/cccl/thrust/detail/reduce.inl"
 #define LONG_ARGUMENTS "thrust::device_ptr<float>, std::plus<float>, unsigned long, ((1)>(2))"
+#define LONG_TAG "[abi:cw51cXTLSUwv1sDUaKthqaNgoKmjgMVuW1AiA8rAEg2UjxRKtuAI0FEA2gSVRE8cSMKQdIgkgJq"
 
 static struct roomy_report roomy;
 static cucheck_report *const report = &roomy.report;
@@ -47,6 +48,8 @@ TEST(names)
         {"a<" LONG_ARGUMENTS ", &b::operator> >::{lambda(int)#1}::operator()(int)",
          "a<...>::{lambda(int)#1}::operator()(int)"},
         {"cuda::std::__4::cut<" LONG_ARGUMENTS ", pair<int [cut]", "cuda::std::cut<...>"},
+        {"__main__::fill[abi:v1]" LONG_TAG "](int (&) [4])", "__main__::fill(int (&) [4])"},
+        {"__main__::fill" LONG_TAG " [cut]", "__main__::fill [cut]"},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         assert_string_equal(shortened(pairs[i][0]), pairs[i][1]);
@@ -54,7 +57,8 @@ TEST(names)
 
 TEST(no_name_grows_or_loses_its_start)
 {
-    static const char *const parts[] = {"<", ">", "(", ")", "::", "operator", "CUB_1", "a", " "};
+    static const char *const parts[] = {"<",     ">", "(", ")",     "::", "operator",
+                                        "CUB_1", "a", " ", "[abi:", "]"};
     uint64_t seed = 13;
     for (int round = 0; round < 2000; round++) {
         char name[1024] = "f";

@@ -22,6 +22,8 @@ TEST(names_and_types_are_read_from_a_signature)
                      "4>(pair<int*, char*>, void (*)(int, int), view<2, 3>*)",
                      "map", "??*");
     assert_signature("plain_c", "plain_c", "??");
+    assert_signature("__main__::fill[abi:v1][abi:cw51](Array<int, 1>, long long)", "fill", "?i");
+    assert_signature("void tagged[abi:cxx11]<int>(int*)", "tagged", "*");
     assert_signature("more_than_counted(int*, int*)", "more_than_counted", "?");
     assert_signature("void cut<int, lo [cut]", "cut", "?");
     assert_signature("))>", "", "?");
