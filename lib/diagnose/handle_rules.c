@@ -1,10 +1,9 @@
-/* What is wrong with the streams and the events that a call was given, and with captures. */
+/* What is wrong with the streams, events and graphs that a call was given, and with captures. */
 #include "diagnose/recorded_call.h"
 
 static struct object handle_in(const struct facts *facts, const struct argument *argument)
 {
-    const bool is_one =
-        argument && (argument->kind == ARGUMENT_STREAM || argument->kind == ARGUMENT_EVENT);
+    const bool is_one = argument && is_handle_kind(argument->kind);
     return is_one ? find_handle(facts->view.record, argument->value) : (struct object){0};
 }
 
@@ -12,6 +11,13 @@ static bool is_about_handle(int code)
 {
     return code == CUDA_ERROR_INVALID_HANDLE || code == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
            code == CUDA_ERROR_INVALID_CONTEXT || code == CUDA_ERROR_INVALID_VALUE;
+}
+
+static const char *name_handle(enum argument_kind kind)
+{
+    if (kind == ARGUMENT_GRAPH)
+        return "an executable graph";
+    return kind == ARGUMENT_STREAM ? "a stream" : "an event";
 }
 
 bool rule_dead_handle(const struct facts *facts, cucheck_report *report)
@@ -24,7 +30,7 @@ bool rule_dead_handle(const struct facts *facts, cucheck_report *report)
         if (handle.ending != ENDED_BY_CALL && !was_lost)
             continue;
         add_about_call(facts, report, "%s was given %s that had been %s", call->function,
-                       call->arguments[i].kind == ARGUMENT_STREAM ? "a stream" : "an event",
+                       name_handle(call->arguments[i].kind),
                        was_lost ? "lost to a reset of its context" : "destroyed");
         note_life(report, facts->view.record, &handle);
         report_add_hint(

@@ -34,7 +34,8 @@ static void write_call(struct text *text, const struct failed_call *call)
         text_add(text, i ? ", " : "");
         if (argument.kind == ARGUMENT_NUMBER || argument.kind == ARGUMENT_ATTRIBUTE)
             text_printf(text, "%" PRId32, (int32_t)argument.value);
-        else if (argument.kind == ARGUMENT_SIZE || argument.value < 1 << 28)
+        else if (argument.kind == ARGUMENT_SIZE ||
+                 (argument.kind == ARGUMENT_OTHER && argument.value < 1 << 28))
             text_printf(text, "%" PRIu64, argument.value);
         else
             text_printf(text, "%#" PRIx64, argument.value);

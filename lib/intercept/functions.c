@@ -14,6 +14,7 @@ enum {
     STREAM = ARGUMENT_STREAM,
     OTHER = ARGUMENT_OTHER,
     EVENT = ARGUMENT_EVENT,
+    GRAPH = ARGUMENT_GRAPH,
     TO = ARGUMENT_TO,
     FROM = ARGUMENT_FROM,
     DEVICE_TO = ARGUMENT_DEVICE_TO,
@@ -48,7 +49,7 @@ static const struct driver_function functions[] = {
      DEED_LAUNCH_TOGETHER,
      {KERNEL, NUMBER, NUMBER, NUMBER, NUMBER, NUMBER, NUMBER, NUMBER, STREAM}},
     {"cuLaunchKernelEx", ROLE_LAUNCH, DEED_LAUNCH_CONFIGURED, {OTHER, KERNEL}},
-    {"cuGraphLaunch", ROLE_LAUNCH, DEED_LAUNCH_GRAPH, {OTHER, STREAM}},
+    {"cuGraphLaunch", ROLE_LAUNCH, DEED_LAUNCH_GRAPH, {GRAPH, STREAM}},
     {"cuLaunchCooperativeKernelMultiDevice", ROLE_LAUNCH, DEED_NONE, {0}},
     {"cuLaunchGrid*", ROLE_LAUNCH, DEED_NONE, {0}},
     {"cuLaunch", ROLE_LAUNCH, DEED_NONE, {0}},
@@ -124,11 +125,11 @@ static const struct driver_function functions[] = {
     {"cuStreamEndCapture", ROLE_OTHER, DEED_END_CAPTURE, {STREAM}},
     {"cuGraphAddKernelNode", ROLE_OTHER, DEED_ADD_NODE, {RESULT}},
     {"cuGraphInstantiate*", ROLE_OTHER, DEED_INSTANTIATE, {RESULT}},
-    {"cuGraphExecUpdate", ROLE_OTHER, DEED_UPDATE_GRAPH, {0}},
-    {"cuGraphExecKernelNodeSetParams", ROLE_OTHER, DEED_UPDATE_NODE, {0}},
-    {"cuGraphExecNodeSetParams", ROLE_OTHER, DEED_CHANGE_NODE, {0}},
-    {"cuGraphExecChildGraphNodeSetParams", ROLE_OTHER, DEED_CHANGE_NODE, {0}},
-    {"cuGraphExecDestroy", ROLE_OTHER, DEED_DESTROY, {0}},
+    {"cuGraphExecUpdate", ROLE_OTHER, DEED_UPDATE_GRAPH, {GRAPH}},
+    {"cuGraphExecKernelNodeSetParams", ROLE_OTHER, DEED_UPDATE_NODE, {GRAPH}},
+    {"cuGraphExecNodeSetParams", ROLE_OTHER, DEED_CHANGE_NODE, {GRAPH}},
+    {"cuGraphExecChildGraphNodeSetParams", ROLE_OTHER, DEED_CHANGE_NODE, {GRAPH}},
+    {"cuGraphExecDestroy", ROLE_OTHER, DEED_DESTROY, {GRAPH}},
 };
 
 static const struct {

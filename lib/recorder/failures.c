@@ -36,7 +36,7 @@ void describe_call(struct record *record, const struct driver_call *call,
                                       .thread = process_identity()->thread,
                                       .site = site_of_call(record, call)};
     FORMAT(described->function, "%s", call->hooked->name);
-    if (call->function->role == ROLE_LAUNCH && deed != DEED_NONE) {
+    if (call->function->role == ROLE_LAUNCH && deed != DEED_NONE && deed != DEED_LAUNCH_GRAPH) {
         described->launch = call->memo[0];
         add_argument(described, ARGUMENT_STREAM, stream_of_launch(call));
         return;

@@ -61,7 +61,7 @@ static inline bool is_guarded(const struct record *record, uint64_t address)
  * none. */
 struct object find_guarded_near(const struct record *record, uint64_t start, uint64_t size);
 
-/* The newest stream or event with that handle; of kind NO_OBJECT if there is none. */
+/* The newest stream, event or graph with that handle; of kind NO_OBJECT if there is none. */
 struct object find_handle(const struct record *record, uint64_t handle);
 
 /* The latest allocation that failed before that moment, or NULL. */

@@ -25,9 +25,15 @@ enum argument_kind {
     ARGUMENT_ROWS, /* a CUDA_MEMCPY2D, which is described as its two pointers */
     ARGUMENT_STREAM,
     ARGUMENT_EVENT,
+    ARGUMENT_GRAPH, /* one that is ready to run */
     ARGUMENT_KERNEL,
     ARGUMENT_ATTRIBUTE, /* of a kernel; the value follows it */
 };
+
+static inline bool is_handle_kind(enum argument_kind kind)
+{
+    return kind == ARGUMENT_STREAM || kind == ARGUMENT_EVENT || kind == ARGUMENT_GRAPH;
+}
 
 /* What a kernel needs, and what its GPU has. 0 if unknown. */
 struct kernel_limits {

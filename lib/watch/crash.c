@@ -25,8 +25,7 @@ static bool has_dead_handle(const struct record *record, const struct failed_cal
 {
     for (const struct argument *each = call->arguments;
          each < call->arguments + call->argument_count; each++)
-        if ((each->kind == ARGUMENT_STREAM || each->kind == ARGUMENT_EVENT) &&
-            find_handle(record, each->value).ending != NOT_ENDED)
+        if (is_handle_kind(each->kind) && find_handle(record, each->value).ending != NOT_ENDED)
             return true;
     return false;
 }

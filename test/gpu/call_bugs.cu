@@ -48,6 +48,22 @@ static cudaStream_t destroyed_stream()
     return stream;
 }
 
+static cudaGraphExec_t new_graph()
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    CUCHECK(cudaGraphCreate(&graph, 0));
+    CUCHECK(cudaGraphInstantiate(&runnable, graph));
+    return runnable;
+}
+
+static cudaGraphExec_t destroyed_graph()
+{
+    cudaGraphExec_t runnable = new_graph();
+    CUCHECK(cudaGraphExecDestroy(runnable)); // line: graph_destroyed
+    return runnable;
+}
+
 static cudaEvent_t new_event(unsigned flags = 0)
 {
     cudaEvent_t event;
@@ -194,6 +210,8 @@ static volatile int negative = -1000;
     X(event_unrecorded, time_between(new_event(), new_event(), false)) \
     X(capture_of_another_thread, capturing(cudaStreamCaptureModeThreadLocal); std::thread([] { CUCHECK(cudaDeviceSynchronize()); }).join()) \
     X(capture_of_this_thread, capturing(cudaStreamCaptureModeGlobal); buffer()) \
+    X(graph_launched, CUCHECK(cudaGraphLaunch(destroyed_graph(), nullptr))) \
+    X(like_a_destroyed_graph, destroyed_graph(); cudaGraphExec_t runnable = new_graph(); CUCHECK(cudaGraphLaunch(runnable, capturing(cudaStreamCaptureModeGlobal)))) \
     X(capture_broken, cudaGraph_t graph; cudaStream_t stream = capturing(cudaStreamCaptureModeGlobal); std::thread([] { cudaDeviceSynchronize(); }).join(); CUCHECK(cudaStreamEndCapture(stream, &graph))) \
     X(other_context, record_across_contexts()) \
     X(own_ipc_handle, open_own_handle()) \

@@ -95,6 +95,8 @@ CALLS: dict[str, list[str]] = {
     "stream_launched": ["cause: a stream that had been destroyed", "destroyed: @destroyed"],
     "stream_destroyed_twice": ["cause: a stream that had been destroyed"],
     "stream_after_reset": ["cause: a stream that had been lost to a reset"],
+    "graph_launched": ["cause: an executable graph that had been destroyed", "destroyed: @graph_destroyed", "call: cuGraphLaunch(0x"],
+    "like_a_destroyed_graph": ["!cause: destroyed"],
     "event_destroyed": ["cause: an event that had been destroyed", "created: @created"],
     "event_without_timing": ["cause: second event was created with cudaEventDisableTiming", "created: @created"],
     "event_unrecorded": ["cause: first event has never been given to cudaEventRecord", "!cause: Timing"],
