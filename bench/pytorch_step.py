@@ -37,6 +37,14 @@ def add() -> None:
     batch.add_(0)
 
 
+def deep_in_python(work: Callable[[], None], count: int, depth: int) -> None:
+    """The record reads each frame, and a model inside a framework has many."""
+    if depth:
+        deep_in_python(work, count, depth - 1)
+    else:
+        run(work, count)
+
+
 def run(work: Callable[[], None], count: int) -> None:
     for _ in range(count):
         work()
@@ -47,5 +55,5 @@ for line in sys.stdin:
     work, count = {"pytorch-step": (step, 3), "pytorch-transformer": (transformer_step, 1)}.get(line.strip(), (add, 500))
     run(work, 1 + count // 10)
     start = time.perf_counter_ns()
-    run(work, count)
+    deep_in_python(work, count, 100 if "100-frames" in line else 0)
     print((time.perf_counter_ns() - start) // count, flush=True)

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-enum { MAX_PYTHON_FRAMES = 32 };
+enum { MAX_PYTHON_FRAMES = 128 };
 
 struct python_stack {
     size_t depth;

@@ -151,7 +151,7 @@ static void write_frame(struct text *text, const cucheck_frame *frame)
 static void write_gap(struct text *text, struct stretch stretch)
 {
     if (stretch.shown == 0 || !stretch.is_repeat)
-        text_printf(text, "[%zu frames of libraries]", stretch.hidden);
+        text_printf(text, "[%zu frames of libraries]", stretch.hidden + stretch.missing);
     else if (stretch.shown == 1)
         text_printf(text, "[that frame %zu more times]", stretch.hidden);
     else

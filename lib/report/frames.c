@@ -13,6 +13,8 @@ struct filling {
     size_t spare_space; /* these two are for the stacks that follow */
     size_t spare_frames;
     struct trimming trimming;
+    bool is_too_deep;
+    cucheck_frame held; /* the latest of a run of packages' frames; its `file` is NULL if none is */
 };
 
 /* Neighbours often share a file and a module. */
@@ -30,11 +32,13 @@ static bool add_frame(const struct filling *filling, const cucheck_frame *frame)
                     REPORT_SPACE - room->used < MAX_STRING + filling->spare_space;
     if (trail->is_cut)
         return false;
-    if (trail->count == 0)
+    if (trail->count == 0) {
         trail->frames = &room->frames[room->frame_count];
+        trail->left_out = &room->left_out[room->frame_count];
+    }
     const cucheck_frame *const last = trail->count ? &trail->frames[trail->count - 1] : NULL;
     cucheck_frame *const copy = &trail->frames[trail->count++];
-    room->frame_count++;
+    room->left_out[room->frame_count++] = 0;
     *copy = *frame;
     copy->function = report_keep(filling->report, frame->function);
     copy->file = keep_once(filling->report, frame->file, last ? last->file : "");
@@ -44,14 +48,19 @@ static bool add_frame(const struct filling *filling, const cucheck_frame *frame)
 
 bool report_add_frame(cucheck_report *report, const cucheck_frame *frame)
 {
-    return add_frame(&(struct filling){report, &report->trail, MAX_FRAMES, 0, 0, {0}}, frame);
+    return add_frame(
+        &(struct filling){.report = report, .trail = &report->trail, .most_frames = MAX_FRAMES},
+        frame);
 }
 
 void report_add_framed_note(cucheck_report *report, const char *label, const char *text,
                             const cucheck_frame *frames, size_t count)
 {
     struct trail *const trail = report_add_saved_note(report, label, text, (struct saved_stack){0});
-    const struct filling filling = {report, trail, MAX_NOTE_FRAMES, REPORT_SPACE / 2, 0, {0}};
+    const struct filling filling = {.report = report,
+                                    .trail = trail,
+                                    .most_frames = MAX_NOTE_FRAMES,
+                                    .spare_space = REPORT_SPACE / 2};
     for (size_t i = 0; trail && i < count && add_frame(&filling, &frames[i]); i++) {
     }
 }
@@ -67,10 +76,33 @@ static bool add_host_frame(const cucheck_frame *frame, void *data)
     return add_frame(filling, frame) && strcmp(frame->function, "main") != 0;
 }
 
+static bool is_packages_frame(const cucheck_frame *frame)
+{
+    return strcmp(frame->module, SCRIPT_MODULE) == 0 && is_library_file(frame->file);
+}
+
+static bool add_held_frame(struct filling *filling)
+{
+    const cucheck_frame held = filling->held;
+    filling->held.file = NULL;
+    return !held.file || add_frame(filling, &held);
+}
+
+/* A framework's frames would use up the room before the script's own. So past the first few, a
+ * stack that is too deep keeps only the two ends of each run of them. */
 static bool add_saved_frame(const cucheck_frame *frame, void *data)
 {
     struct filling *const filling = data;
-    return is_trimmed(&filling->trimming, frame) || add_host_frame(frame, data);
+    struct trail *const trail = filling->trail;
+    if (is_trimmed(&filling->trimming, frame))
+        return true;
+    if (!filling->is_too_deep || trail->count <= filling->most_frames / 4 ||
+        !is_packages_frame(frame) || !is_packages_frame(&trail->frames[trail->count - 1]))
+        return add_held_frame(filling) && add_host_frame(frame, data);
+    if (filling->held.file)
+        trail->left_out[trail->count - 1]++;
+    filling->held = *frame;
+    return true;
 }
 
 static bool is_unnamed(const struct trail *trail)
@@ -80,7 +112,7 @@ static bool is_unnamed(const struct trail *trail)
 
 static void name_trail(cucheck_report *report, struct trail *trail, size_t most_frames)
 {
-    struct filling filling = {report, trail, most_frames, 0, 0, {0}};
+    struct filling filling = {.report = report, .trail = trail, .most_frames = most_frames};
     size_t to_follow = 0;
     for (size_t i = 0; i < report->note_count; i++)
         to_follow += &report->notes[i].trail != trail && is_unnamed(&report->notes[i].trail);
@@ -88,7 +120,8 @@ static void name_trail(cucheck_report *report, struct trail *trail, size_t most_
     filling.spare_frames = to_follow * BRIEF_NOTE_FRAMES;
     if (trail->saved.frames) {
         filling.trimming = plan_trimming(&trail->saved, trail->kernel, trail->is_brief);
-        if (saved_stack_visit(&trail->saved, add_saved_frame, &filling))
+        filling.is_too_deep = !trail->is_brief && frames_of(&trail->saved)->count > most_frames;
+        if (saved_stack_visit(&trail->saved, add_saved_frame, &filling) && add_held_frame(&filling))
             trail->is_cut = frames_of(&trail->saved)->is_cut;
     } else if (trail->unnamed.depth && stack_visit(&trail->unnamed, add_host_frame, &filling)) {
         trail->is_cut = trail->unnamed.is_cut;

@@ -33,9 +33,17 @@ static bool is_in_library_header(const char *file)
     return false;
 }
 
+/* Python's own library counts too: decorators and runners lie between a script's frames. */
 static bool is_in_python_package(const char *file)
 {
-    return strstr(file, "/site-packages/") || strstr(file, "/dist-packages/");
+    return strstr(file, "/site-packages/") || strstr(file, "/dist-packages/") ||
+           strstr(file, "/lib/python3.") || strstr(file, "/lib64/python3.") ||
+           starts_with(file, "<frozen ");
+}
+
+static bool is_pythons_extension(const cucheck_frame *frame)
+{
+    return strstr(frame->module, "/lib-dynload/");
 }
 
 /* An atomicAdd, for one, is a function in a header of the toolkit's. */
@@ -89,7 +97,7 @@ bool is_library_frame(const cucheck_frame *frames, size_t index)
     const char *const module = file_name_of(frame->module);
     const bool is_system = starts_with(module, "libc.so") || starts_with(module, "libstdc++.so") ||
                            starts_with(module, "libpthread.so");
-    return is_system || is_runtime_frame(frame) ||
+    return is_system || is_pythons_extension(frame) || is_runtime_frame(frame) ||
            library_of_module(module) != CUCHECK_LIB_INVALID ||
            (*frame->file ? is_library_file(frame->file) : is_in_python_package(frame->module));
 }
@@ -119,7 +127,7 @@ static bool survey_frame(const cucheck_frame *frame, void *data)
     else if (library_of_module(frame->module) != CUCHECK_LIB_INVALID ||
              is_in_library_header(frame->file))
         survey->leading = survey->seen - 1; /* its outermost is the function that was called */
-    else if (*frame->file && !is_in_python_package(frame->file))
+    else if (*frame->file && !is_in_python_package(frame->file) && !is_pythons_extension(frame))
         survey->first_own = survey->seen;
     return !survey->first_own;
 }

@@ -7,7 +7,7 @@
 
 bool is_runtime_frame(const cucheck_frame *frame);
 
-/* A header of C++, Thrust, CUB or the toolkit, or a file of an installed Python package. */
+/* A header of C++, Thrust, CUB or the toolkit, or a file of Python or an installed package. */
 bool is_library_file(const char *file);
 
 /* A frame in such a file, in a library of the system or of NVIDIA's, or in code that nvcc wrote. */

@@ -48,6 +48,7 @@ struct trail {
     const char *kernel;       /* whose stub on the host is not worth a frame; or NULL */
     bool is_brief;
     cucheck_frame *frames;
+    uint8_t *left_out; /* for each frame, the count of libraries' frames missing after it */
     size_t count;
     bool is_cut;
 };
@@ -61,6 +62,7 @@ struct report_room {
     size_t used;
     size_t frame_count;
     cucheck_frame frames[MAX_FRAMES + ALL_NOTES_FRAMES];
+    uint8_t left_out[MAX_FRAMES + ALL_NOTES_FRAMES];
     char space[REPORT_SPACE];
 };
 

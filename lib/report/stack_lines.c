@@ -19,9 +19,9 @@ static struct stretch find_recursion(const cucheck_frame *frames, size_t count)
             same++;
         same -= same % cycle;
         if (same >= FEWEST_HIDDEN)
-            return (struct stretch){cycle, same, true};
+            return (struct stretch){cycle, same, true, 0};
     }
-    return (struct stretch){1, 0, false};
+    return (struct stretch){1, 0, false, 0};
 }
 
 struct stretch next_stretch(const struct trail *trail, size_t first)
@@ -29,14 +29,15 @@ struct stretch next_stretch(const struct trail *trail, size_t first)
     const cucheck_frame *const frames = trail->frames + first;
     const size_t count = trail->count - first;
     size_t run = 0;
+    size_t missing = 0;
     while (run < count && is_library_frame(trail->frames, first + run))
-        run++;
+        missing += trail->left_out[first + run++];
     /* The outermost is what the user called. With no frame of theirs, the innermost is all there is
      * to go by. */
     const size_t outermost = run < count;
     const size_t innermost = run == trail->count;
-    if (run >= innermost + FEWEST_HIDDEN + outermost)
-        return (struct stretch){innermost, run - innermost - outermost, false};
+    if (run > innermost + outermost && run + missing >= innermost + FEWEST_HIDDEN + outermost)
+        return (struct stretch){innermost, run - innermost - outermost, false, missing};
     return find_recursion(frames, count);
 }
 

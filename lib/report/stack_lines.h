@@ -1,4 +1,4 @@
-/* Which of a stack's frames are worth a line of text. JSON has them all. */
+/* Which of a stack's frames are worth a line of text. JSON has all that the report kept. */
 #ifndef REPORT_STACK_LINES_H
 #define REPORT_STACK_LINES_H
 
@@ -9,6 +9,7 @@ struct stretch {
     size_t shown;
     size_t hidden;
     bool is_repeat; /* of those shown; else the hidden ones are a library's */
+    size_t missing; /* among the hidden ones, but not in the report */
 };
 
 struct stretch next_stretch(const struct trail *trail, size_t first);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-enum { MAX_SAVED_FRAMES = 96, STORE_SIZE = 1 << 24 };
+enum { MAX_SAVED_FRAMES = 192, STORE_SIZE = 1 << 24 };
 
 struct store {
     _Alignas(8) char bytes[STORE_SIZE];
