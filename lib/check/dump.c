@@ -107,7 +107,7 @@ static void summarise_suspect(const cucheck_report *report, struct text *summary
         return;
     text_printf(summary, "%s (%d), whose first suspect is %.*s",
                 cucheck_name(report->library, report->code), report->code,
-                (int)strcspn(suspect->text, "<,"), suspect->text);
+                (int)strcspn(suspect->text, "<(,"), suspect->text);
     if (frame && *frame->file)
         text_printf(summary, ", launched at %s:%d", frame->file, frame->line);
 }

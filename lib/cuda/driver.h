@@ -83,6 +83,8 @@
     X(graph_nodes, cuGraphGetNodes, , 10000) \
     X(node_type, cuGraphNodeGetType, , 10000) \
     X(node_launch, cuGraphKernelNodeGetParams, _v2, 12000) \
+    X(node_copy, cuGraphMemcpyNodeGetParams, , 10000) \
+    X(node_fill, cuGraphMemsetNodeGetParams, , 10000) \
     X(node_graph, cuGraphChildGraphNodeGetGraph, , 10000) \
     X(log_position, cuLogsCurrent, , 12090) \
     X(log_read, cuLogsDumpToMemory, , 12090) \

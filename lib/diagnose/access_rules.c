@@ -3,6 +3,7 @@
 
 #include "diagnose/guard_rules.h"
 #include "diagnose/launch_match.h"
+#include "diagnose/page_rules.h"
 #include "dump/exceptions.h"
 
 #include <inttypes.h>
@@ -193,12 +194,15 @@ static bool guess_without_base(struct finding *it, const struct toucher *guilty)
     const struct pointer worst = worst_pointer(arguments);
     if (blame_device_heap(it, guilty))
         return true;
-    if (origins->has_loaded && !origins->has_unknown && origins->count == 0) {
+    const bool is_loaded = origins->has_loaded && !origins->has_unknown && origins->count == 0;
+    const bool knows_page =
+        !guilty && explain_page(it->facts, arguments, is_loaded, &it->base, it->report);
+    if (is_loaded)
         report_add_lead(it->report,
                         "the address comes from a pointer that the kernel read from memory: check "
                         "that the pointers in its tables and structs are the GPU's, and alive");
+    if (is_loaded || knows_page)
         return true;
-    }
     if (guilty || doubt_about(arguments, &worst) == NO_DOUBT)
         return false;
     report_add_lead(it->report, "%s %s %s, and the kernel may have used it",
@@ -324,6 +328,14 @@ static void note_launch(const struct finding *it)
             KEPT_LAUNCHES);
 }
 
+/* The driver runs some of a graph's copies as kernels of its own, such as memcpy32_post. */
+static bool may_be_copy(const struct finding *it)
+{
+    const struct dump_facts *const dump = &it->facts->dump;
+    return it->record && !it->match.has_run && !dump->has_line &&
+           (starts_with(dump->kernel, "memcpy") || starts_with(dump->kernel, "memset"));
+}
+
 bool explain_access(const struct facts *facts, cucheck_report *report)
 {
     const struct scene *const scene = facts->dump.scene;
@@ -340,6 +352,11 @@ bool explain_access(const struct facts *facts, cucheck_report *report)
     const int status = exception_of(exception)->status;
     const bool is_near = scene->access.space == SPACE_SHARED || scene->access.space == SPACE_LOCAL;
     bool has_advice = false;
+    if (may_be_copy(&it)) {
+        report_add_lead(report,
+                        "by its name this is the driver's own kernel, for a copy or a memset");
+        return name_suspects(facts, report);
+    }
     if (exception == EXCEPTION_OUT_OF_RANGE && is_near)
         has_advice = scene->access.space == SPACE_LOCAL ? explain_local_memory(&it)
                                                         : explain_shared_memory(&it);

@@ -9,10 +9,13 @@ enum { WORD = 8, MOST_POINTERS_SHOWN = 8 };
 struct arguments arguments_of(const struct record_view *view, const struct run *run)
 {
     char name[8192];
-    return (struct arguments){view, run->moment,
+    return (struct arguments){view,
+                              run->moment,
                               read_signature(demangle(run->symbol, name, sizeof name),
                                              run->parameters ? run->parameters->count : 0),
-                              run->parameters, run->arguments};
+                              run->parameters,
+                              run->arguments,
+                              run->is_copy};
 }
 
 static uint64_t read_bits(const unsigned char *bytes, size_t size)
@@ -53,9 +56,20 @@ bool next_pointer(const struct arguments *arguments, struct pointer *pointer)
     return false;
 }
 
+struct pointer pointer_into(const struct arguments *arguments, const struct object *buffer)
+{
+    for (struct pointer each = {0}; arguments && next_pointer(arguments, &each);)
+        if (each.place.buffer.serial == buffer->serial)
+            return each;
+    return (struct pointer){0};
+}
+
 enum doubt doubt_about(const struct arguments *arguments, const struct pointer *pointer)
 {
     const struct record *const record = arguments->view->record;
+    /* A copy may use any host memory, and has no pointer for a CUDA array. */
+    if (arguments->is_copy)
+        return pointer->place.is == IN_ENDED_BUFFER ? IS_BAD : NO_DOUBT;
     if (pointer->place.is == AT_ZERO)
         return record && find_refusal(record, arguments->moment) ? LOOKS_BAD : IS_NULL;
     if (pointer->place.is == IN_ENDED_BUFFER ||
@@ -131,15 +145,22 @@ static void write_extent(struct text *text, const uint32_t extent[3])
         text_printf(text, "(%u,%u,%u)", extent[0], extent[1], extent[2]);
 }
 
+static void write_shape(struct text *text, const struct shape *shape)
+{
+    text_add(text, "<<<");
+    write_extent(text, shape->grid);
+    text_add(text, ", ");
+    write_extent(text, shape->block);
+    if (shape->shared_bytes)
+        text_printf(text, ", %u", shape->shared_bytes);
+    text_add(text, ">>>");
+}
+
 void write_launch(struct text *text, const struct run *run, const struct arguments *arguments)
 {
-    text_printf(text, "%s<<<", *arguments->signature.name ? arguments->signature.name : "a kernel");
-    write_extent(text, run->shape.grid);
-    text_add(text, ", ");
-    write_extent(text, run->shape.block);
-    if (run->shape.shared_bytes)
-        text_printf(text, ", %u", run->shape.shared_bytes);
-    text_add(text, ">>>");
+    text_add(text, *arguments->signature.name ? arguments->signature.name : "a kernel");
+    if (!run->is_copy)
+        write_shape(text, &run->shape);
     write_values(text, arguments);
     text_add(text, run->is_node ? ", in a graph" : "");
 }

@@ -11,6 +11,7 @@ struct arguments {
     struct signature signature;
     const struct parameters *parameters; /* NULL with the next */
     const unsigned char *bytes;          /* NULL if they are not known */
+    bool is_copy;
 };
 
 struct arguments arguments_of(const struct record_view *view, const struct run *run);
@@ -28,6 +29,9 @@ struct pointer pointer_at(const struct arguments *arguments, size_t offset);
 
 /* Goes through those that are declared, or lead somewhere. Start with a zeroed one. */
 bool next_pointer(const struct arguments *arguments, struct pointer *pointer);
+
+/* The first that leads into the buffer, if any does. `arguments` may be NULL. */
+struct pointer pointer_into(const struct arguments *arguments, const struct object *buffer);
 
 /* Could a kernel not use it? More for stronger evidence: kernels often take a null on purpose. */
 enum doubt { NO_DOUBT, IS_NULL, IS_STRANGE, LOOKS_BAD, IS_BAD };

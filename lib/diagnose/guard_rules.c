@@ -5,15 +5,6 @@
 
 enum { MOST_SUSPECTS = 3 };
 
-/* The argument that points into the buffer, if there is one. */
-static struct pointer pointer_into(const struct arguments *arguments, const struct object *buffer)
-{
-    for (struct pointer each = {0}; arguments && next_pointer(arguments, &each);)
-        if (each.place.buffer.serial == buffer->serial)
-            return each;
-    return (struct pointer){0};
-}
-
 static bool overlaps(const struct page_fault *page, const struct object *buffer)
 {
     return page->start < buffer->start + buffer->size && page->start + page->size > buffer->start;

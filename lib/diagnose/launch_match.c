@@ -54,7 +54,8 @@ static struct arguments arguments_for(const struct facts *facts, const struct ru
 {
     const struct scene *const scene = facts->dump.scene;
     struct arguments arguments = {
-        &facts->view, NOW, read_signature(facts->dump.kernel, scene->parameters.count), NULL, NULL};
+        &facts->view, NOW,  read_signature(facts->dump.kernel, scene->parameters.count),
+        NULL,         NULL, false};
     if (run)
         arguments = arguments_of(&facts->view, run);
     if (scene->has_arguments && !arguments.bytes)

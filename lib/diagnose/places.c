@@ -129,9 +129,24 @@ void note_history(cucheck_report *report, const struct record *record, const str
         note_life(report, record, &place->buffer);
 }
 
+void suggest_buffer_below(cucheck_report *report, const struct record *record, uint64_t address,
+                          uint64_t moment)
+{
+    const struct object below = find_buffer_below(record, address, moment);
+    if (below.kind == NO_OBJECT)
+        return;
+    report_add_lead(report,
+                    "%#" PRIx64 " is %s of %s: if it was computed from that buffer, the buffer is "
+                    "too small or the offset too large",
+                    address, describe_miss(&below, address).text, name_buffer(&below).text);
+    note_site(report, record, "nearest", below.born_site);
+}
+
 void advise_on_pointer(cucheck_report *report, const struct record *record,
                        const struct location *place, uint64_t moment)
 {
+    if (place->is == IN_UNKNOWN)
+        suggest_buffer_below(report, record, place->address, moment);
     if (place->is == AT_ZERO && record && find_refusal(record, moment))
         report_add_lead(report, "an allocation had failed, which leaves its pointer null: check "
                                 "the status of that one");

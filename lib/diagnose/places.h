@@ -33,6 +33,10 @@ void note_history(cucheck_report *report, const struct record *record, const str
                   uint64_t moment);
 void note_life(cucheck_report *report, const struct record *record, const struct object *object);
 
+/* For an address in no buffer: a hint at one that it may have overshot. */
+void suggest_buffer_below(cucheck_report *report, const struct record *record, uint64_t address,
+                          uint64_t moment);
+
 /* Adds what to do about a pointer that is null, freed, unknown or the host's. */
 void advise_on_pointer(cucheck_report *report, const struct record *record,
                        const struct location *place, uint64_t moment);

@@ -58,7 +58,9 @@ static bool examine(const struct run *run, void *data)
         return true;
     const struct arguments arguments = arguments_of(lineup->view, run);
     const struct pointer worst = worst_pointer(&arguments);
-    line_up(lineup, &(struct suspect){*run, doubt_about(&arguments, &worst)});
+    const enum doubt doubt = doubt_about(&arguments, &worst);
+    if (!run->is_copy || doubt != NO_DOUBT)
+        line_up(lineup, &(struct suspect){*run, doubt});
     lineup->has_others |= ++lineup->examined == MOST_EXAMINED;
     return lineup->examined < MOST_EXAMINED;
 }
@@ -71,8 +73,8 @@ static void present(const struct lineup *lineup, size_t index, cucheck_report *r
     const struct pointer worst = worst_pointer(&arguments);
     note_run(report, "suspect", run, &arguments, index > 0);
     if (worst.number && (index == 0 || (index == 1 && lineup->suspects[1].doubt > IS_NULL)))
-        report_add_lead(report, "in the launch of %s, %s %s %s", arguments.signature.name,
-                        name_pointer(&arguments, &worst).text,
+        report_add_lead(report, "in the %s %s, %s %s %s", run->is_copy ? "graph's" : "launch of",
+                        arguments.signature.name, name_pointer(&arguments, &worst).text,
                         worst.is_declared ? "is" : "looks like", describe_place(&worst.place).text);
     if (index > 0)
         return;
@@ -90,7 +92,7 @@ bool name_suspects(const struct facts *facts, cucheck_report *report)
     if (!record)
         return false;
     struct lineup lineup = {.view = &facts->view};
-    const size_t unfinished = visit_runs(record, examine, &lineup);
+    const size_t unfinished = visit_runs_and_copies(record, examine, &lineup);
     if (unfinished == 0)
         report_add_cause(report, "every launch in the record had finished");
     else

@@ -124,10 +124,13 @@ static const struct driver_function functions[] = {
     {"cuStreamBeginCapture*", ROLE_OTHER, DEED_BEGIN_CAPTURE, {STREAM}},
     {"cuStreamEndCapture", ROLE_OTHER, DEED_END_CAPTURE, {STREAM}},
     {"cuGraphAddKernelNode", ROLE_OTHER, DEED_ADD_NODE, {RESULT}},
+    {"cuGraphAddMemcpyNode", ROLE_OTHER, DEED_ADD_NODE, {RESULT}},
+    {"cuGraphAddMemsetNode", ROLE_OTHER, DEED_ADD_NODE, {RESULT}},
     {"cuGraphInstantiate*", ROLE_OTHER, DEED_INSTANTIATE, {RESULT}},
     {"cuGraphExecUpdate", ROLE_OTHER, DEED_UPDATE_GRAPH, {GRAPH}},
     {"cuGraphExecKernelNodeSetParams", ROLE_OTHER, DEED_UPDATE_NODE, {GRAPH}},
     {"cuGraphExecNodeSetParams", ROLE_OTHER, DEED_CHANGE_NODE, {GRAPH}},
+    {"cuGraphExecMem???NodeSetParams", ROLE_OTHER, DEED_CHANGE_NODE, {GRAPH}},
     {"cuGraphExecChildGraphNodeSetParams", ROLE_OTHER, DEED_CHANGE_NODE, {GRAPH}},
     {"cuGraphExecDestroy", ROLE_OTHER, DEED_DESTROY, {GRAPH}},
 };

@@ -83,6 +83,7 @@ struct kernel {
     uint32_t symbol;
     flag is_of_library; /* a CUkernel, not a CUfunction */
     flag has_parameters;
+    flag is_copy; /* no kernel, but a graph's copy or memset, which is kept like one */
     struct parameters parameters;
 };
 
@@ -95,7 +96,7 @@ struct shape {
 enum launch_state { LAUNCH_UNDER_WAY, LAUNCH_QUEUED, LAUNCH_NEVER_RAN };
 enum { GRAPH_KERNEL = 1, NO_ARGUMENTS = -1 };
 
-/* A launch of a kernel or a graph; or a graph's kernel node. */
+/* A launch of a kernel or a graph; or a graph's node. */
 struct launch {
     _Atomic uint64_t number; /* plus 1; 0 while it is being written */
     uint64_t tick;           /* for a node, the moment at which it was last changed */

@@ -1,5 +1,5 @@
-/* The kernel nodes of the graphs that are ready to run. Each graph has a run of entries in their
- * ring, which its launches refer to. */
+/* The kernels, copies and memsets of the graphs that are ready to run. Each graph has a run of
+ * entries in the nodes' ring, which its launches refer to. */
 #include "recorder/writing.h"
 
 #include "util/hash.h"
@@ -24,7 +24,7 @@ void note_node_site(struct record *record, uint64_t node, uint32_t site)
 }
 
 /* The stream's next work would depend on the node that was just made. */
-void note_captured_launch(struct record *record, CUstream stream, uint32_t site)
+void note_captured_work(struct record *record, CUstream stream, uint32_t site)
 {
     CUstreamCaptureStatus status;
     const CUgraphNode *last = NULL;
@@ -41,8 +41,14 @@ struct node_list {
     CUgraphNode *each;
 };
 
-static void list_kernel_nodes(const struct driver *driver, CUgraph graph, int depth,
-                              struct node_list *list)
+static bool is_recorded(CUgraphNodeType type)
+{
+    return type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_MEMCPY ||
+           type == CU_GRAPH_NODE_TYPE_MEMSET;
+}
+
+static void list_nodes(const struct driver *driver, CUgraph graph, int depth,
+                       struct node_list *list)
 {
     size_t count = 0;
     if (depth == MAX_NESTING || driver->graph_nodes(graph, NULL, &count) != CUDA_SUCCESS || !count)
@@ -54,18 +60,35 @@ static void list_kernel_nodes(const struct driver *driver, CUgraph graph, int de
         CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
         CUgraph child = NULL;
         driver->node_type(nodes[i], &type);
-        if (type == CU_GRAPH_NODE_TYPE_KERNEL)
+        if (is_recorded(type))
             list->each[list->count++] = nodes[i];
         else if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
                  driver->node_graph(nodes[i], &child) == CUDA_SUCCESS)
-            list_kernel_nodes(driver, child, depth + 1, list);
+            list_nodes(driver, child, depth + 1, list);
     }
     free(nodes);
 }
 
 /* With `is_rewrite`, the entry is this node's already. */
-static void write_node(struct record *record, struct launch *entry,
-                       const CUDA_KERNEL_NODE_PARAMS *given, bool is_rewrite)
+static void write_node(struct record *record, struct launch *entry, uint32_t kernel,
+                       const struct launch_request *request, bool is_rewrite)
+{
+    const uint64_t units = units_for(record, kernel);
+    if (!is_rewrite || units > units_for(record, entry->kernel) ||
+        !are_arguments_kept(entry->arguments, record->nodes.cursor, KEPT_NODES))
+        entry->arguments =
+            (int32_t)(atomic_fetch_add(&record->nodes.cursor, units << CURSOR_SPLIT) >>
+                      CURSOR_SPLIT);
+    if (!copy_arguments(in_store(&record->store, kernel), request,
+                        record->nodes.bytes + argument_offset(entry->arguments, KEPT_NODES)))
+        entry->arguments = NO_ARGUMENTS;
+    entry->kernel = kernel;
+    entry->shape = request->shape;
+    entry->tick = moment_now(record);
+}
+
+static void write_kernel(struct record *record, struct launch *entry,
+                         const CUDA_KERNEL_NODE_PARAMS *given, bool is_rewrite)
 {
     /* The first version of the struct has no `kern`, and always has `func`. */
     const struct launch_request request = {given->func ? given->func : (CUfunction)given->kern,
@@ -74,19 +97,46 @@ static void write_node(struct record *record, struct launch *entry,
                                             given->sharedMemBytes},
                                            given->kernelParams,
                                            given->extra};
-    const uint32_t kernel = learn_kernel(record, request.kernel);
-    const uint64_t units = units_for(record, kernel);
-    if (!is_rewrite || units > units_for(record, entry->kernel) ||
-        !are_arguments_kept(entry->arguments, record->nodes.cursor, KEPT_NODES))
-        entry->arguments =
-            (int32_t)(atomic_fetch_add(&record->nodes.cursor, units << CURSOR_SPLIT) >>
-                      CURSOR_SPLIT);
-    if (!copy_arguments(in_store(&record->store, kernel), &request,
-                        record->nodes.bytes + argument_offset(entry->arguments, KEPT_NODES)))
-        entry->arguments = NO_ARGUMENTS;
-    entry->kernel = kernel;
-    entry->shape = request.shape;
-    entry->tick = moment_now(record);
+    write_node(record, entry, learn_kernel(record, request.kernel), &request, is_rewrite);
+}
+
+static void write_copy(struct record *record, struct launch *entry, const char *signature,
+                       uint64_t to, uint64_t from, uint64_t size)
+{
+    void *arguments[] = {&to, &from, &size};
+    write_node(record, entry, learn_copy(record, signature),
+               &(struct launch_request){.arguments = arguments}, false);
+}
+
+static uint64_t address_of_side(CUmemorytype type, const void *host, CUdeviceptr device)
+{
+    if (type == CU_MEMORYTYPE_ARRAY)
+        return 0;
+    return type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
+}
+
+/* False if the driver does not tell what the node does. */
+static bool write_any_node(struct record *record, struct launch *entry, CUgraphNode node)
+{
+    const struct driver *const driver = driver_if_loaded();
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+    CUDA_KERNEL_NODE_PARAMS launch = {0};
+    CUDA_MEMCPY3D copy = {0};
+    CUDA_MEMSET_NODE_PARAMS fill = {0};
+    driver->node_type(node, &type);
+    if (type == CU_GRAPH_NODE_TYPE_KERNEL && driver->node_launch(node, &launch) == CUDA_SUCCESS)
+        write_kernel(record, entry, &launch, false);
+    else if (type == CU_GRAPH_NODE_TYPE_MEMCPY && driver->node_copy(node, &copy) == CUDA_SUCCESS)
+        write_copy(record, entry, "memcpy(void*, void const*, unsigned long)",
+                   address_of_side(copy.dstMemoryType, copy.dstHost, copy.dstDevice),
+                   address_of_side(copy.srcMemoryType, copy.srcHost, copy.srcDevice),
+                   copy.WidthInBytes * copy.Height * copy.Depth);
+    else if (type == CU_GRAPH_NODE_TYPE_MEMSET && driver->node_fill(node, &fill) == CUDA_SUCCESS)
+        write_copy(record, entry, "memset(void*, int, unsigned long)", fill.dst, fill.value,
+                   fill.width * fill.height * fill.elementSize);
+    else
+        return false;
+    return true;
 }
 
 void note_graph(struct record *record, uint64_t runnable, CUgraph graph)
@@ -94,18 +144,16 @@ void note_graph(struct record *record, uint64_t runnable, CUgraph graph)
     const struct driver *const driver = driver_if_loaded();
     struct node_list list = {0, reallocarray(NULL, KEPT_NODES, sizeof(CUgraphNode))};
     if (driver && list.each)
-        list_kernel_nodes(driver, graph, 0, &list);
+        list_nodes(driver, graph, 0, &list);
     const uint64_t first = atomic_fetch_add(&record->nodes.cursor, list.count) & ENTRY_MASK;
     for (size_t i = 0; i < list.count; i++) {
         struct launch *const entry = &record->nodes.entries[(first + i) % KEPT_NODES];
-        CUDA_KERNEL_NODE_PARAMS given = {0};
         entry->number = 0;
-        if (driver->node_launch(list.each[i], &given) != CUDA_SUCCESS)
+        if (!write_any_node(record, entry, list.each[i]))
             continue;
         entry->node = (uintptr_t)list.each[i];
         cache_find(record, site_key(entry->node), &entry->site);
         cache_put(record, place_key(entry->node), (uint32_t)i);
-        write_node(record, entry, &given, false);
         entry->number = first + i + 1;
     }
     mark_handle(record, runnable, list.count, first);
@@ -140,11 +188,11 @@ void note_node_update(struct record *record, const struct driver_call *call)
     if (call->function->deed == DEED_CHANGE_NODE)
         driver_if_loaded()->node_type(as_pointer(call->arguments[1]), &type);
     if (entry && call->function->deed == DEED_UPDATE_NODE) {
-        write_node(record, entry, as_pointer(call->arguments[2]), true);
+        write_kernel(record, entry, as_pointer(call->arguments[2]), true);
         entry->site = site_of_call(record, call);
     } else if (entry) {
         entry->arguments = NO_ARGUMENTS;
-    } else if (type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_GRAPH) {
+    } else if (is_recorded(type) || type == CU_GRAPH_NODE_TYPE_GRAPH) {
         /* Some node has changed, and it is not known which. */
         mark_handle(record, call->arguments[0], 0, 0);
     }

@@ -101,6 +101,16 @@ uint32_t learn_kernel(struct record *record, CUfunction handle)
     return kernel;
 }
 
+uint32_t learn_copy(struct record *record, const char *signature)
+{
+    const struct kernel copy = {.hash = hash_string(0, signature),
+                                .symbol = store_text(record, signature, true),
+                                .has_parameters = true,
+                                .is_copy = true,
+                                .parameters = {3, 24, {{0, 8}, {8, 8}, {16, 8}}}};
+    return store_kernel(record, &copy);
+}
+
 struct subject {
     const struct driver *driver;
     CUfunction handle;

@@ -133,6 +133,14 @@ __attribute__((hot)) void note_launch_begin(struct record *record, struct driver
     call->memo[1] = is_new;
 }
 
+/* A graph's launch may wait for its own copy, and fail with that copy's fault. */
+static bool is_own_fault(struct record *record, const struct driver_call *call,
+                         const struct launch *entry)
+{
+    return entry->kernel == GRAPH_KERNEL && call->status == CUDA_ERROR_LAUNCH_FAILED &&
+           count_busy_queues(record, current_recorded_context(record)) == 0;
+}
+
 __attribute__((hot)) void note_launch_end(struct record *record, const struct driver_call *call,
                                           bool may_have_run)
 {
@@ -143,10 +151,11 @@ __attribute__((hot)) void note_launch_end(struct record *record, const struct dr
     if (atomic_load_explicit(&entry->number, memory_order_relaxed) != call->memo[0])
         return;
     if (call->status != CUDA_SUCCESS) {
-        entry->state = may_have_run ? LAUNCH_UNDER_WAY : LAUNCH_NEVER_RAN;
+        entry->state =
+            may_have_run || is_own_fault(record, call, entry) ? LAUNCH_UNDER_WAY : LAUNCH_NEVER_RAN;
     } else if (is_capturing(record, stream)) {
         entry->state = LAUNCH_NEVER_RAN;
-        note_captured_launch(record, stream, entry->site);
+        note_captured_work(record, stream, entry->site);
     } else {
         entry->queue = queue_of(record, stream);
         entry->tick = note_work(record, entry->queue, entry->kernel == GRAPH_KERNEL);

@@ -146,6 +146,16 @@ struct object find_guarded_near(const struct record *record, uint64_t start, uin
     return best;
 }
 
+struct object find_buffer_below(const struct record *record, uint64_t address, uint64_t moment)
+{
+    struct object best = {0};
+    for (const struct object *each = record->live; each < record->live + live_count(record); each++)
+        if (each->kind != NO_OBJECT && !is_handle(each->kind) && each->born <= moment &&
+            each->start <= address && each->start > best.start)
+            best = *each;
+    return address - (best.start + best.size) < best.size ? best : (struct object){0};
+}
+
 static void search_handles(struct object *newest, const struct object *objects, size_t count,
                            uint64_t handle)
 {

@@ -43,6 +43,7 @@ static void read_kernel(const struct record *record, const struct launch *entry,
         arguments && kernel->has_parameters && are_sound(&kernel->parameters);
     run->symbol = in_store(&record->store, kernel->symbol);
     run->kernel_hash = kernel->hash;
+    run->is_copy = kernel->is_copy;
     run->shape = entry->shape;
     run->parameters = has_arguments ? &kernel->parameters : NULL;
     run->arguments = has_arguments ? arguments : NULL;
@@ -79,7 +80,8 @@ static bool visit_nodes(const struct record *record, const struct launch *launch
                         const struct run *graph, run_visitor *visit, void *data)
 {
     const uint64_t count = launch->shape.grid[2] <= KEPT_NODES ? launch->shape.grid[2] : 0;
-    bool has_lost_some = count == 0;
+    bool has_lost_some = false;
+    bool has_kernel = false;
     for (uint64_t i = count; i-- > 0;) {
         const uint64_t number = first_node_of(launch) + i;
         const struct launch *const node = &record->nodes.entries[number % KEPT_NODES];
@@ -95,10 +97,11 @@ static bool visit_nodes(const struct record *record, const struct launch *launch
                     &run);
         run.node_site = node->site;
         run.has_lost_nodes = false;
+        has_kernel |= !run.is_copy;
         if (!visit(&run, data))
             return false;
     }
-    return !has_lost_some || visit(graph, data);
+    return (has_kernel && !has_lost_some) || visit(graph, data);
 }
 
 struct seen_graphs {
@@ -116,7 +119,7 @@ static bool is_repeat(struct seen_graphs *seen, const struct launch *launch)
     return false;
 }
 
-size_t visit_runs(const struct record *record, run_visitor *visit, void *data)
+size_t visit_runs_and_copies(const struct record *record, run_visitor *visit, void *data)
 {
     const uint64_t end = moment_now(record);
     struct seen_graphs seen = {0};
@@ -134,6 +137,22 @@ size_t visit_runs(const struct record *record, run_visitor *visit, void *data)
             wants_more = visit_nodes(record, launch, &run, visit, data);
     }
     return unfinished;
+}
+
+struct visit {
+    run_visitor *visitor;
+    void *data;
+};
+
+static bool visit_kernel(const struct run *run, void *data)
+{
+    const struct visit *const visit = data;
+    return run->is_copy || visit->visitor(run, visit->data);
+}
+
+size_t visit_runs(const struct record *record, run_visitor *visit, void *data)
+{
+    return visit_runs_and_copies(record, visit_kernel, &(struct visit){visit, data});
 }
 
 bool has_forgotten_runs(const struct record *record)

@@ -61,6 +61,10 @@ static inline bool is_guarded(const struct record *record, uint64_t address)
  * none. */
 struct object find_guarded_near(const struct record *record, uint64_t start, uint64_t size);
 
+/* The live buffer that ends nearest below an address, and less than its own size away; of kind
+ * NO_OBJECT if there is none. */
+struct object find_buffer_below(const struct record *record, uint64_t address, uint64_t moment);
+
 /* The newest stream, event or graph with that handle; of kind NO_OBJECT if there is none. */
 struct object find_handle(const struct record *record, uint64_t handle);
 
@@ -80,6 +84,7 @@ struct run {
     uint64_t moment;
     bool is_finished;
     bool is_node;
+    bool is_copy; /* or memset, in a graph */
     uint16_t queue;
     uint32_t mark;
     uint32_t place; /* as place_in_queue gives it */
@@ -110,6 +115,9 @@ static inline bool has_shape(const struct run *run, const uint32_t grid[3], cons
  * Returns the count of launches that are not known to have finished. */
 typedef bool run_visitor(const struct run *run, void *data);
 size_t visit_runs(const struct record *record, run_visitor *visit, void *data);
+
+/* The same, with the copies and memsets of graphs. */
+size_t visit_runs_and_copies(const struct record *record, run_visitor *visit, void *data);
 
 /* Has it dropped launches that may not have finished? */
 bool has_forgotten_runs(const struct record *record);

@@ -161,8 +161,11 @@ static void add_handle(struct record *record, const struct driver_call *call, en
 
 static void after_chore(struct record *record, const struct driver_call *call)
 {
-    if (is_capturing(record, stream_of_call(call)))
+    if (is_capturing(record, stream_of_call(call))) {
+        if (call->function->role == ROLE_ASYNC_COPY)
+            note_captured_work(record, stream_of_call(call), site_of_call(record, call));
         return;
+    }
     const uint16_t queue = queue_of(record, stream_of_call(call));
     const uint64_t tick = note_work(record, queue, false);
     if (record->is_marking)

@@ -75,6 +75,7 @@ bool is_capturing(const struct record *record, CUstream stream);
 /* kernels.c */
 bool is_known_kernel(const struct record *record, CUfunction handle, uint32_t *kernel);
 uint32_t learn_kernel(struct record *record, CUfunction handle);
+uint32_t learn_copy(struct record *record, const char *signature); /* of three words */
 struct kernel_limits limits_of(struct record *record, CUfunction handle);
 
 /* launches.c */
@@ -94,7 +95,7 @@ void note_launch_end(struct record *record, const struct driver_call *call, bool
 
 /* graphs.c */
 void note_node_site(struct record *record, uint64_t node, uint32_t site);
-void note_captured_launch(struct record *record, CUstream stream, uint32_t site);
+void note_captured_work(struct record *record, CUstream stream, uint32_t site);
 void note_graph(struct record *record, uint64_t runnable, CUgraph graph);
 void note_node_update(struct record *record, const struct driver_call *call);
 

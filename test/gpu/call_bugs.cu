@@ -211,7 +211,7 @@ static volatile int negative = -1000;
     X(capture_of_another_thread, capturing(cudaStreamCaptureModeThreadLocal); std::thread([] { CUCHECK(cudaDeviceSynchronize()); }).join()) \
     X(capture_of_this_thread, capturing(cudaStreamCaptureModeGlobal); buffer()) \
     X(graph_launched, CUCHECK(cudaGraphLaunch(destroyed_graph(), nullptr))) \
-    X(like_a_destroyed_graph, destroyed_graph(); cudaGraphExec_t runnable = new_graph(); CUCHECK(cudaGraphLaunch(runnable, capturing(cudaStreamCaptureModeGlobal)))) \
+    X(like_a_destroyed_graph, destroyed_graph(); cudaGraphExec_t runnable = new_graph(); CUCHECK(cudaGraphLaunch(runnable, destroyed_stream()))) \
     X(capture_broken, cudaGraph_t graph; cudaStream_t stream = capturing(cudaStreamCaptureModeGlobal); std::thread([] { cudaDeviceSynchronize(); }).join(); CUCHECK(cudaStreamEndCapture(stream, &graph))) \
     X(other_context, record_across_contexts()) \
     X(own_ipc_handle, open_own_handle()) \

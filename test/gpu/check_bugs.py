@@ -14,6 +14,7 @@ from typing import Any
 
 FREED = ["cause: that had been freed", "allocated: @allocated", "freed: @freed"]
 LAUNCHED = "launched: @launched"
+STALE_COPY = ["suspect: @copy_replayed", "hint: that had been freed", "!cause: freed"]
 KERNELS: dict[str, list[str]] = {
     "host_heap": ["cause: read 4 bytes through argument 2, which is host memory, on the heap", LAUNCHED, "pointer: @allocated"],
     "host_stack": ["cause: host memory, on the stack", "hint: cudaMalloc", LAUNCHED],
@@ -35,11 +36,19 @@ KERNELS: dict[str, list[str]] = {
     "in_a_struct": [*FREED, "cause: the word at byte 8 of argument 2"],
     "without_types": [*FREED, "cause: argument 2"],
     "in_memory": ["hint: a pointer that the kernel read from memory", "!cause: argument 1"],
+    "late_in_memory": [*FREED, "cause: the driver saw a write", "hint: free it only after its last use"],
+    "late_null_in_memory": ["cause: that address is null", "hint: a pointer that the kernel read from memory"],
+    "like_a_stale_pointer": ["cause: the driver saw a write", "hint: an index may have gone astray", "!hint: free it only"],
+    "carved_too_far": ["hint: 4 MiB past the end of a device buffer of 2 GiB", "nearest: @allocated", "!cause: past the end"],
+    "like_an_overshoot": ["cause: in no buffer", "!hint: past the end"],
     "no_shared_memory": ["cause: of shared memory", "hint: the launch's third parameter"],
     "little_shared_memory": ["hint: asked for 1024 bytes of dynamic shared memory"],
     "deep_recursion": ["cause: overflowed its stack, whose limit is 1024 bytes", "hint: cudaDeviceSetLimit(cudaLimitStackSize"],
     "device_heap": ["hint: heap of 8 MiB", "hint: cudaLimitMallocHeapSize"],
-    "cublas": ["freed: @freed", "launched: @gemm"],
+    "cublas": [*FREED, "launched: @gemm", "!hint: pointer mode"],
+    "cublas_pointer_mode": ["cause: host memory, on the stack", "hint: pointer mode", "launched: @gemm"],
+    "graph_copy": [*STALE_COPY, "suspect: memcpy(0x", "captured: @copied"],
+    "graph_memset": [*STALE_COPY, "suspect: memset(0x", "captured: @set"],
     "graph": ["cause: that had been freed", "launched: @replayed", "captured: @launched"],
     "updated_graph": ["cause: argument 2, which is null", "launched: @replayed", "captured: @launched"],
     "graph_by_hand": [*FREED, "launched: in a graph"],
@@ -57,6 +66,8 @@ SUSPECTS: dict[str, list[str]] = {
     "write_after_free": ["hint: that had been freed", "freed: @freed", "!cause: freed"],
     "cublas": ["suspect: @gemm", "freed: @freed"],
     "graph": ["suspect: @replayed", "captured: @launched", "hint: that had been freed"],
+    "graph_copy": [*STALE_COPY, "captured: @copied"],
+    "like_a_bad_copy": ["suspect: fill<<<", "!suspect: memcpy", "!hint: freed", "!hint: host memory"],
     "one_of_many": ["suspect: @launched", "!hint: wrapped"],
     "wrapped": ["suspect: @launched", "hint: the record has wrapped"],
     "finished_streams": ["cause: 1 launch was not known", "!suspect: healthy"],
@@ -96,7 +107,7 @@ CALLS: dict[str, list[str]] = {
     "stream_destroyed_twice": ["cause: a stream that had been destroyed"],
     "stream_after_reset": ["cause: a stream that had been lost to a reset"],
     "graph_launched": ["cause: an executable graph that had been destroyed", "destroyed: @graph_destroyed", "call: cuGraphLaunch(0x"],
-    "like_a_destroyed_graph": ["!cause: destroyed"],
+    "like_a_destroyed_graph": ["cause: a stream that had been destroyed", "!cause: graph that"],
     "event_destroyed": ["cause: an event that had been destroyed", "created: @created"],
     "event_without_timing": ["cause: second event was created with cudaEventDisableTiming", "created: @created"],
     "event_unrecorded": ["cause: first event has never been given to cudaEventRecord", "!cause: Timing"],

@@ -102,6 +102,17 @@ __global__ void through_table(float *const *table)
     table[0][threadIdx.x] += 1;
 }
 
+// These two end before their store faults, so the dump has no address.
+__global__ void fill_through_table(float *const *table)
+{
+    table[0][threadIdx.x] = 1;
+}
+
+__global__ void fill_either(float *even, float *odd, long first)
+{
+    (threadIdx.x % 2 ? odd : even)[first + threadIdx.x] = 1;
+}
+
 __global__ void mirror(float *values)
 {
     extern __shared__ float tile[];
@@ -197,6 +208,52 @@ static void built_graph()
     cudaGraphLaunch(runnable, nullptr);
 }
 
+static void graph_with_copy(bool is_memset)
+{
+    cudaStream_t stream = new_stream();
+    float *values = buffer(256);
+    float *target = buffer(large);
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    if (is_memset)
+        cudaMemsetAsync(target, 0, 1024, stream); // line: set
+    else
+        cudaMemcpyAsync(target, values, 1024, cudaMemcpyDefault, stream); // line: copied
+    healthy<<<1, 32, 0, stream>>>(values);
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&runnable, graph);
+    cudaGraphLaunch(runnable, stream);
+    cudaStreamSynchronize(stream);
+    cudaFree(target);
+    cudaGraphLaunch(runnable, stream); // line: copy_replayed
+}
+
+// Its copies are sound: one is from pageable memory, and the other was given a new target.
+static void graph_with_sound_copies()
+{
+    static float host[256];
+    float *values = buffer(256);
+    float *first_target = buffer(large);
+    long first = far_away;
+    void *arguments[] = {&values, &first};
+    const cudaKernelNodeParams launch = {
+        reinterpret_cast<void *>(fill), {1}, {32}, 0, arguments, nullptr};
+    cudaGraph_t graph;
+    cudaGraphNode_t nodes[3];
+    cudaGraphExec_t runnable;
+    cudaGraphCreate(&graph, 0);
+    cudaGraphAddMemcpyNode1D(&nodes[0], graph, nullptr, 0, values, host, 1024, cudaMemcpyDefault);
+    cudaGraphAddMemcpyNode1D(&nodes[1], graph, nodes, 1, first_target, values, 1024,
+                             cudaMemcpyDefault);
+    cudaGraphAddKernelNode(&nodes[2], graph, nodes + 1, 1, &launch);
+    cudaGraphInstantiate(&runnable, graph);
+    cudaGraphExecMemcpyNodeSetParams1D(runnable, nodes[1], buffer(256), values, 1024,
+                                       cudaMemcpyDefault);
+    cudaFree(first_target);
+    cudaGraphLaunch(runnable, nullptr);
+}
+
 static float *freed_from_pool()
 {
     float *memory = nullptr;
@@ -221,14 +278,15 @@ static float *unmapped_range()
     return reinterpret_cast<float *>(address); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void in_cublas()
+static void in_cublas(float *(*make_b)(), cublasPointerMode_t mode = CUBLAS_POINTER_MODE_HOST)
 {
     cublasHandle_t blas;
     const float one = 1;
     float *a = buffer(1 << 16);
     cublasCreate(&blas);
     cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, 256, 256, 256, &one, a, 256, a, 256, &one, a, 256);
-    const float *b = freed_buffer();
+    const float *b = make_b();
+    cublasSetPointerMode(blas, mode);
     // clang-format off
     cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, 256, 256, 256, &one, a, 256, b, 256, &one, a, 256); // line: gemm
     // clang-format on
@@ -261,12 +319,12 @@ static void after_a_finished_stream()
     fill<<<1, 32, 0, second>>>(values, far_away);
 }
 
-static void pointer_in_memory()
+static float **table_of(float *(*make_entry)())
 {
     float **table = reinterpret_cast<float **>(buffer(2));
-    const float *lost = freed_buffer();
-    cudaMemcpy(table, &lost, sizeof lost, cudaMemcpyDefault);
-    through_table<<<1, 32>>>(table);
+    const float *entry = make_entry();
+    cudaMemcpy(table, &entry, sizeof entry, cudaMemcpyDefault);
+    return table;
 }
 
 // clang-format off
@@ -290,15 +348,24 @@ static void pointer_in_memory()
     X(misaligned, load_wide<<<1, 32>>>(reinterpret_cast<float4 *>(buffer(128)), buffer(128))) \
     X(in_a_struct, float *out = buffer(32); sum_view<<<1, 32>>>(out, {1, freed_buffer()})) \
     X(without_types, float *out = buffer(32); untyped<<<1, 32>>>(out, freed_buffer())) \
-    X(in_memory, pointer_in_memory()) \
+    X(in_memory, through_table<<<1, 32>>>(table_of(freed_buffer))) \
+    X(late_in_memory, fill_through_table<<<1, 32>>>(table_of(freed_buffer))) \
+    X(late_null_in_memory, fill_through_table<<<1, 32>>>(table_of([]() -> float * { return nullptr; }))) \
+    X(like_a_stale_pointer, float *values = buffer(32); fill_either<<<1, 32>>>(values, values, freed_buffer() + large / 2 - values)) \
     X(no_shared_memory, mirror<<<1, 1024>>>(buffer(1024))) \
     X(little_shared_memory, mirror<<<1, 1024, 1024>>>(buffer(1024))) \
     X(deep_recursion, recurse<<<1, 32>>>(buffer(32), 300, 0)) \
     X(device_heap, make_lists<<<32, 128>>>(reinterpret_cast<int **>(buffer(8192)))) \
-    X(cublas, in_cublas()) \
+    X(cublas, in_cublas(freed_buffer)) \
+    X(cublas_pointer_mode, in_cublas([] { return buffer(1 << 16); }, CUBLAS_POINTER_MODE_DEVICE)) \
+    X(carved_too_far, float *values = buffer(256); launch_weigh(values, buffer(large) + large + (1 << 20))) \
     X(graph, replay(false)) \
     X(updated_graph, replay(true)) \
     X(graph_by_hand, built_graph()) \
+    X(graph_copy, graph_with_copy(false)) \
+    X(graph_memset, graph_with_copy(true)) \
+    X(like_a_bad_copy, graph_with_sound_copies()) \
+    X(like_an_overshoot, float *values = buffer(256); launch_weigh(values, values + far_away)) \
     X(one_of_many, among_many(20)) \
     X(wrapped, among_many(30000)) \
     X(finished_streams, after_a_finished_stream()) \

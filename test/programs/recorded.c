@@ -181,6 +181,56 @@ static void after_reset(void)
 
 static char host[64];
 
+/* It copies from the host, and then runs a kernel that does not use the copy's target. */
+static CUgraphExec graph_with_copy(CUdeviceptr target, bool is_changed)
+{
+    CUdeviceptr memory = allocate(64);
+    void *arguments[] = {&memory, &memory, &memory};
+    struct CUgraph_st graph = {2,
+                               {{.copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                                          .srcHost = host,
+                                          .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                                          .dstDevice = target,
+                                          .WidthInBytes = sizeof host,
+                                          .Height = 1,
+                                          .Depth = 1}},
+                                {.launch = {.func = &other, .kernelParams = arguments}}}};
+    CUgraphExec runnable;
+    cuGraphInstantiateWithFlags(&runnable, &graph, 0);
+    graph.nodes[0].copy.dstDevice = memory;
+    if (is_changed)
+        cuGraphExecMemcpyNodeSetParams(runnable, &graph.nodes[0], &graph.nodes[0].copy, NULL);
+    return runnable;
+}
+
+static void replay(bool is_freed, bool is_changed)
+{
+    const CUdeviceptr target = allocate(128);
+    CUgraphExec runnable = graph_with_copy(target, is_changed);
+    if (is_freed)
+        release(target);
+    fake.next_launch_faults = true;
+    cuGraphLaunch(runnable, NULL);
+    TRY(cuCtxSynchronize());
+}
+
+static void launch_destroyed_graph(void)
+{
+    CUgraphExec runnable = graph_with_copy(allocate(64), false);
+    cuGraphExecDestroy(runnable);
+    TRY(cuGraphLaunch(runnable, NULL));
+}
+
+/* For test/dumps/finished_warp.nvcudmp, which has no address. The launch is of another kernel, so
+ * that no argument is known either. */
+static void fault_at(CUdeviceptr address)
+{
+    fake.faulting_address = address;
+    fault_in(&other, 0, 0, 0);
+}
+
+static const CUdeviceptr low = 0x302000000;
+
 /* clang-format off */
 #define CASES(X) \
     X(healthy, launch(&other, NULL, allocate(8), 0, 0); TRY(cuCtxSynchronize())) \
@@ -192,6 +242,15 @@ static char host[64];
     X(waits, after_waits()) \
     X(number, fault_in(&other, allocate(8), allocate(8), release(allocate(8)))) \
     X(host_pointer, fault_in(&other, allocate(8), (uintptr_t)&failures, 0)) \
+    X(overshot, fault_in(&other, allocate(8), allocate_at(low, 1 << 20) + (3 << 19), 0)) \
+    X(far_from_all, fault_in(&other, allocate(8), allocate_at(low, 1 << 20) + (3 << 20), 0)) \
+    X(freed_page, fault_at(release(allocate_at(low, 1 << 20)) + 8192)) \
+    X(shared_page, fault_at(release(allocate_at(low, 512)))) \
+    X(page_past_the_end, fault_at(allocate_at(low, 1 << 20) + (3 << 19))) \
+    X(stale_copy, replay(true, false)) \
+    X(sound_copy, replay(false, false)) \
+    X(changed_copy, replay(true, true)) \
+    X(destroyed_graph, launch_destroyed_graph()) \
     X(reloaded, reload()) \
     X(threads, on_threads()) \
     X(forked, in_a_child()) \

@@ -72,6 +72,52 @@ test_a_number_that_looks_like_a_pointer_is_left_alone() {
     lacks 'had been freed'
 }
 
+test_a_pointer_that_may_have_overshot_its_buffer() {
+    program
+    recorded 1 overshot
+    has 'hint:    0x302180000 is 524288 bytes past the end of a device buffer of 1 MiB: if it was computed'
+    note_is_in nearest allocate
+    recorded 1 far_from_all
+    has 'in no buffer'
+    lacks nearest
+}
+
+test_the_page_that_faulted_stands_in_for_a_lost_address() {
+    program
+    touch nvidia-uvm nvidia-uvm-tools
+    export FAKE_DEVICES=$PWD FAKE_DUMP=$ROOT/test/dumps/finished_warp.nvcudmp
+    expect 134 cucheck run ./recorded freed_page
+    has 'a write in the page at 0x302002000; that address is 8192 bytes into a device buffer of 1 MiB that had been freed'
+    note_is_in freed release
+    has 'an index may have gone astray'
+    lacks 'free it only'
+    expect 134 cucheck run ./recorded shared_page
+    lacks freed:
+    expect 134 cucheck run ./recorded page_past_the_end
+    note_is_in nearest allocate
+}
+
+test_a_graphs_copy_is_a_suspect_only_with_a_freed_buffer() {
+    program
+    for kind in live copy; do
+        FAKE_KIND=$kind recorded 1 stale_copy
+        has "in the graph's memcpy, argument 1 is the start of a device buffer of 128 bytes that had been freed"
+        has 'whose first suspect is memcpy, launched at'
+    done
+    for case in sound_copy changed_copy; do
+        recorded 1 $case
+        has 'other<<<'
+        lacks memcpy
+    done
+}
+
+test_a_destroyed_graph() {
+    program
+    recorded 1 destroyed_graph
+    has 'cuGraphLaunch was given an executable graph that had been destroyed'
+    note_is_in destroyed launch_destroyed_graph
+}
+
 test_launches_that_were_waited_for_are_no_suspects() {
     program
     recorded 1 waits
@@ -190,6 +236,44 @@ END
         json "[[(f['function'].split('.')[-1], f['line']) for f in part['backtrace'] if f['file'].endswith('größe 𝛑.py')]
             for part in (*r['notes'][1:], r)] == [[('allocate', 6), ('<module>', 13)], [('frees', 8), ('<module>', 14)], [('<module>', 15)]]"
     done
+}
+
+test_a_script_is_found_behind_a_frameworks_frames() {
+    mkdir site-packages
+    cat >site-packages/framework.py <<'END'
+def call(depth, then):
+    return call(depth - 1, then) if depth else then()
+END
+    cat >site-packages/backend.py <<'END'
+import contextlib, ctypes
+cuda = ctypes.CDLL("libcuda.so.1")
+memory = ctypes.c_uint64()
+@contextlib.contextmanager
+def scope(): yield
+@scope()
+def allocate(): cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(64))
+@scope()
+def free(): cuda.cuMemFree_v2(memory)
+END
+    cat >script.py <<'END'
+import sys
+from backend import allocate, free
+from framework import call
+def model(work): call(int(sys.argv[1]), work)
+call(50, lambda: model(allocate))
+call(50, lambda: model(free))
+call(50, lambda: model(free))
+END
+    export PYTHONPATH=$PWD/site-packages
+    expect 0 cucheck run --trace --json python3 script.py 60
+    json "not any('backtrace_cut' in part for part in (*r['notes'], r))"
+    json "[[f['line'] for f in part['backtrace'] if f['file'].endswith('script.py')]
+        for part in (*r['notes'][1:], r)] == [[4, 5, 5], [4, 6, 6], [4, 7, 7]]"
+    expect 0 cucheck run --trace python3 script.py 60
+    has 'script.py:4: trace: '
+    count_is '\[50 frames of libraries\]' 3
+    expect 0 cucheck run --trace python3 script.py 200
+    count_is 'the stack goes on' 3
 }
 
 run_tests

@@ -55,7 +55,8 @@ test_the_page_that_faulted_names_its_buffer() {
     has 'a write in a device buffer of 1000 bytes that had been freed'
     has 'freed:     release ('
     guarded 134 fault_far_away
-    lacks 'the driver saw'
+    has 'that address is in no buffer'
+    lacks 'a device buffer'
 }
 
 test_correct_programs_are_left_alone() {

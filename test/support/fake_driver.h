@@ -37,6 +37,14 @@ struct CUfunc_st {
     size_t word_count; /* each parameter has 8 bytes */
 };
 
+struct CUgraph_st {
+    size_t count;
+    struct CUgraphNode_st {
+        CUDA_KERNEL_NODE_PARAMS launch; /* with no `func`, the node is a copy */
+        CUDA_MEMCPY3D copy;
+    } nodes[2];
+};
+
 enum { FAKE_FAULT = 666 }; /* see fake_faults.c */
 
 /* Logs a failure of `function` as the driver does, and returns `status`. `reason` may be NULL. */
