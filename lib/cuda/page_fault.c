@@ -98,6 +98,11 @@ void watch_page_faults(void)
         munmap(fresh, sizeof *fresh);
 }
 
+bool has_page_fault_list(void)
+{
+    return queue != NULL;
+}
+
 bool may_have_page_fault(void)
 {
     const struct queue *const own = atomic_load_explicit(&queue, memory_order_acquire);

@@ -9,7 +9,8 @@
  */
 void watch_page_faults(void);
 
-/* As quick as reading a variable. */
+/* These two are as quick as reading a variable. */
+bool has_page_fault_list(void);
 bool may_have_page_fault(void);
 
 /* The first since the last `forget_page_fault`; of size 0 if there is none. */

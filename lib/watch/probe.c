@@ -114,6 +114,14 @@ struct watched_context *watched_context_at(size_t index)
     return index < context_count ? &contexts[index] : NULL;
 }
 
+bool has_watched_context(void)
+{
+    for (size_t i = 0; i < context_count; i++)
+        if (contexts[i].handle)
+            return true;
+    return false;
+}
+
 bool hold_context(struct watched_context *watched)
 {
     return watched->handle && turn_take(&watched->turn);

@@ -26,6 +26,7 @@ extern atomic_bool are_all_contexts_watched;
 
 /* For going through them: NULL past the last. */
 struct watched_context *watched_context_at(size_t index);
+bool has_watched_context(void);
 
 /* Waits until the context is seen to run, unless it was within LATE_FAULT_MS, or until `is_noticed`
  * says that a fault has shown. Where other work may be in the way, it waits up to `patience_ms`.

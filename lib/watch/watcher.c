@@ -18,6 +18,7 @@
 #include "watch/late_fault.h"
 #include "watch/notices.h"
 #include "watch/probe.h"
+#include "watch/sentry.h"
 #include "watch/teardown.h"
 #include "watch/vigil.h"
 
@@ -189,6 +190,8 @@ __attribute__((noinline)) static void examine(struct driver_call *call)
         look_for_late_fault(call);
     else if (call->status != CUDA_SUCCESS && is_fault((int)call->status))
         vigil_status_seen(call->status);
+    if (is_armed && has_watched_context())
+        post_sentry();
     /* A whole dump may come and go during one call. */
     if (vigil_is_on() || vigil_count() != vigils_before_call) {
         vigil_await();

@@ -74,7 +74,7 @@ static CUresult call_and_wait(unsigned blocks, const char *way)
             usleep(1000);
             status = LAUNCH(cuLaunchKernel, 1);
         }
-    } else if (strcmp(way, "query") == 0) {
+    } else if (strstr(way, "query")) {
         while ((status = cuStreamQuery(NULL)) == CUDA_ERROR_NOT_READY) {
         }
     } else if (strcmp(way, "copy") == 0) {

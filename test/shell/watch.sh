@@ -48,10 +48,14 @@ test_a_context_that_runs_on_after_its_page_fault() {
 test_a_page_fault_that_the_driver_never_takes_up() {
     program
     touch nvidia-uvm nvidia-uvm-tools
-    FAKE_DEVICES=$PWD FAKE_NOTICE_US=100000000 watched 134 --survive ./program faulty later
-    one_report
-    has 'neither a status nor a dump'
-    lacks 'status 0'
+    export FAKE_DEVICES=$PWD FAKE_NOTICE_US=100000000
+    # A late fault lets the wait succeed. After a live one, a wait never returns and a poll never ends.
+    for case in late:later live:later live:later-query; do
+        FAKE_KIND=${case%:*} watched 134 --survive ./program faulty "${case#*:}"
+        one_report
+        has 'neither a status nor a dump'
+        lacks 'status 0'
+    done
 }
 
 test_every_kind_of_wait() {
@@ -311,6 +315,26 @@ test_pthread_exit_from_main_ends_a_blamed_program() {
     printf '#include <cucheck.h>\n#include <pthread.h>\nint main(void) { cucheck_enable_blame(); pthread_exit(0); }\n' >main.c
     build gcc main.c -lpthread
     expect 0 timeout 60 ./a.out
+}
+
+test_pthread_exit_from_main_ends_a_program_that_has_destroyed_its_context() {
+    cat >main.c <<'END'
+#include <cuda.h>
+#include <pthread.h>
+#include <unistd.h>
+int main(void)
+{
+    CUcontext context;
+    cuDevicePrimaryCtxRetain(&context, 0);
+    cuLaunchKernel(0, 1, 1, 1, 1, 1, 1, 7, 0, 0, (void **)11);
+    sleep(2);
+    cuCtxDestroy(context);
+    pthread_exit(0);
+}
+END
+    gcc main.c "${CUDA_FLAGS[@]}" "$DRIVER" -lpthread
+    touch nvidia-uvm nvidia-uvm-tools
+    FAKE_DEVICES=$PWD watched 0 ./a.out
 }
 
 test_tracing_sees_through_the_hooks_and_leaves_out_answers() {
