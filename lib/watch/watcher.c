@@ -169,9 +169,8 @@ static void after_context_made(CUcontext context)
         watch_page_faults();
 }
 
-__attribute__((noinline)) static void examine(struct driver_call *call)
+static void follow_contexts(const struct driver_call *call)
 {
-    const int saved_errno = errno;
     const enum role role = call->function->role;
     if (is_teardown(role) && is_guarding && call->status == CUDA_SUCCESS)
         guard_leave_context(doomed_context(call));
@@ -186,6 +185,12 @@ __attribute__((noinline)) static void examine(struct driver_call *call)
     if (call->status == CUDA_SUCCESS && started &&
         (role == ROLE_LAUNCH || role == ROLE_RECORD_EVENT))
         watch_context(current_context());
+}
+
+__attribute__((noinline)) static void examine(struct driver_call *call)
+{
+    const int saved_errno = errno;
+    follow_contexts(call);
     if (call->status == CUDA_SUCCESS && started && is_armed && !vigil_is_on())
         look_for_late_fault(call);
     else if (call->status != CUDA_SUCCESS && is_fault((int)call->status))
