@@ -141,6 +141,21 @@ static bool is_own_fault(struct record *record, const struct driver_call *call,
            count_busy_queues(record, current_recorded_context(record)) == 0;
 }
 
+/* While this thread is off its CPU, the ring may go round and the entry become another launch's. */
+static void note_queued(struct record *record, const struct driver_call *call, CUstream stream,
+                        struct launch *entry)
+{
+    const uint16_t queue = queue_of(record, stream);
+    const uint64_t tick = note_work(record, queue, call->function->deed == DEED_LAUNCH_GRAPH);
+    const uint32_t mark = record->is_marking ? mark_work(record, stream, queue) : 0;
+    if (atomic_load_explicit(&entry->number, memory_order_relaxed) != call->memo[0])
+        return;
+    entry->queue = queue;
+    entry->tick = tick;
+    entry->mark = mark;
+    entry->state = LAUNCH_QUEUED;
+}
+
 __attribute__((hot)) void note_launch_end(struct record *record, const struct driver_call *call,
                                           bool may_have_run)
 {
@@ -157,10 +172,7 @@ __attribute__((hot)) void note_launch_end(struct record *record, const struct dr
         entry->state = LAUNCH_NEVER_RAN;
         note_captured_work(record, stream, entry->site);
     } else {
-        entry->queue = queue_of(record, stream);
-        entry->tick = note_work(record, entry->queue, entry->kernel == GRAPH_KERNEL);
-        entry->mark = record->is_marking ? mark_work(record, stream, entry->queue) : 0;
-        entry->state = LAUNCH_QUEUED;
+        note_queued(record, call, stream, entry);
     }
     /* The driver raises the stack's limit for a kernel that needs it. */
     if (call->memo[1] && call->status == CUDA_SUCCESS)
