@@ -53,6 +53,11 @@ static __global__ void load(int *values, long index)
     values[0] = values[index];
 }
 
+static __global__ void prefetch(const int *values)
+{
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(values));
+}
+
 static __global__ void add_one(int *values)
 {
     values[0]++;
@@ -283,6 +288,12 @@ static void end_with(int status)
     exit(status ? 9 : 0);
 }
 
+// For longer than the library waits for a listed page fault to show.
+static void linger()
+{
+    sleep(14);
+}
+
 // clang-format off
 #define CASES(X) \
     X(healthy_plain, start(); print_cell()) \
@@ -332,6 +343,10 @@ static void end_with(int status)
     X(unwaited_reset, start(); late_fault(); cudaDeviceReset()) \
     X(unwaited_release, late_fault_through_driver(); cuDevicePrimaryCtxRelease(0)) \
     X(unwaited_slow_release, start(); spin_for<<<1, 1>>>(1); OK(cudaDeviceSynchronize()); spin_for<<<1, 1>>>(50000000); late_fault(); cuDevicePrimaryCtxRelease(0); _exit(0)) \
+    X(slow_after_prefetch, start(); prefetch<<<1, 1>>>(cell + far_away); OK(cudaDeviceSynchronize()); linger(); print_cell()) \
+    X(slow_after_unwaited_fault, start(); late_fault(); linger(); end_with(cudaDeviceSynchronize())) \
+    X(slow_after_fault, start(); late_fault(); const int status = cudaDeviceSynchronize(); linger(); end_with(status)) \
+    X(slow_after_lost_context, start(); CUcontext context = new_context(); start(); late_fault(); const int status = cudaDeviceSynchronize(); cuCtxDestroy(context); linger(); end_with(status)) \
     X(slow_spin, start(); spin_for<<<1, 1>>>(1L << 36); puts("spinning"); fflush(stdout); end_with(cudaDeviceSynchronize())) \
     X(slow_dump, start(); load<<<65536, 256>>>(cell, far_away); must_fail(cudaDeviceSynchronize()))
 // clang-format on

@@ -13,6 +13,22 @@ test_bare_and_watched_runs_agree() {
     [ -z "$(ls dumps)" ] || fail "left behind: $(ls dumps)"
 }
 
+test_a_program_that_lingers_is_not_taken_for_a_dropped_fault() {
+    names=$(lifecycle | grep ^slow_after) || fail "no cases are listed"
+    ending() { timeout 60 "$@" 2>>output || echo "exit $?"; }
+    for name in $names; do
+        ending lifecycle "$name" >"$name" &
+        ending cucheck run --survive lifecycle "$name" >"$name.survive" &
+        ending cucheck run --no-dump lifecycle "$name" >"$name.no-dump" &
+    done
+    wait
+    for name in $names; do
+        [ -s "$name" ] || fail "$name prints nothing:"
+        diff --from-file "$name" "$name".* || fail "$name differs:"
+    done
+    lacks 'neither a status nor a dump'
+}
+
 test_a_worker_killed_during_a_slow_dump() {
     expect 1 timeout 60 cucheck run sh -c 'lifecycle slow_dump & until grep -q "has faulted" output; do sleep 0.05; done; kill -KILL $!'
     has 'the process ended before its GPU core dump was complete'
