@@ -84,6 +84,11 @@ static bool explain_other_resource(const struct facts *facts, enum resource reso
     return true;
 }
 
+static bool takes_all_that_is_free(const struct facts *facts, uint64_t size)
+{
+    return size <= facts->free_bytes && facts->free_bytes - size < facts->free_bytes / 100;
+}
+
 static void explain_gpu_memory(const struct facts *facts, enum resource resource,
                                cucheck_report *report)
 {
@@ -110,6 +115,9 @@ static void explain_gpu_memory(const struct facts *facts, enum resource resource
     else
         report_add_lead(report, "the GPU now has %s, which may be less than was asked for",
                         amounts.text);
+    if (size && takes_all_that_is_free(facts, size->value))
+        report_add_lead(report, "the driver keeps back some of what it counts as free, so ask for "
+                                "less than cudaMemGetInfo gives");
 }
 
 static void note_holder(const struct record *record, const struct holder *holder,

@@ -106,12 +106,25 @@ static __global__ void big_frame(float *values, int at)
     values[1] = scratch[at / 2];
 }
 
-static void leave_free(size_t bytes)
+static size_t free_memory()
 {
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     CUCHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
-    buffer(free_bytes - bytes);
+    return free_bytes;
+}
+
+// Or as little more as the driver keeps back, which varies.
+static void leave_free(size_t bytes)
+{
+    const size_t page = 2 << 20;
+    size_t size = free_memory() - bytes;
+    void *trial = nullptr;
+    while (size > page && cudaMalloc(&trial, size) != cudaSuccess)
+        size -= page;
+    cudaGetLastError();
+    CUCHECK(cudaFree(trial));
+    buffer(size);
 }
 
 static void leak_until_full()
@@ -195,6 +208,7 @@ static volatile int negative = -1000;
     X(set_host, buffer(); CUCHECK(cudaMemset(host, 0, 16))) \
     X(negative_size, buffer(negative)) \
     X(leak, leak_until_full()) \
+    X(all_that_is_free, buffer(free_memory())) \
     X(full_for_cublas, cublasHandle_t blas; leave_free(8 << 20); CUCHECK(cublasCreate(&blas))) \
     X(local_memory, char *values = buffer(); leave_free(1L << 32); CUCHECK_LAUNCH(big_frame<<<1, 1>>>(reinterpret_cast<float *>(values), 0))) \
     X(registers, CUCHECK_LAUNCH(hungry<<<1, 1024>>>(reinterpret_cast<float *>(buffer()), 2))) \

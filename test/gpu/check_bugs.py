@@ -95,7 +95,8 @@ CALLS: dict[str, list[str]] = {
     "set_too_long": ["cause: goes 12288 bytes past its end"],
     "set_host": ["cause: should be device memory"],
     "negative_size": ["cause: the size is -1000"],
-    "leak": ["cause: asked for 1 GiB", "cause: this process holds", "holder: @leaked", "hint: looks like a leak"],
+    "leak": ["cause: asked for 1 GiB", "cause: this process holds", "holder: @leaked", "hint: looks like a leak", "!hint: keeps back"],
+    "all_that_is_free": ["hint: ask for less than cudaMemGetInfo gives", "!cause: keeps back"],
     "full_for_cublas": ["holder: @allocated", "!hint: leak"],
     "local_memory": ["cause: 262144 bytes of local memory"],
     "registers": ["cause: registers a thread", "cause: asked for 1024", "hint: __launch_bounds__(1024)"],
@@ -185,7 +186,7 @@ WAITS: dict[str, list[str]] = {
     "like_a_barrier": ["warps: 128 threads in 4 warps running", "!warps: barrier", "!hint: barrier"],
     "whole_gpu": ["warps: @spins", "hint: of its 4194304 threads were on the GPU"],
 }
-FILL_THE_GPU = ("whole_gpu", "leak", "full_for_cublas", "local_memory")
+FILL_THE_GPU = ("whole_gpu", "leak", "all_that_is_free", "full_for_cublas", "local_memory")
 MODES: dict[str, tuple[list[str], dict[str, list[str]]]] = {
     "kernels": (["cucheck", "run", "kernel_bugs"], KERNELS),
     "suspects": (["cucheck", "run", "--no-dump", "kernel_bugs"], SUSPECTS),

@@ -25,7 +25,7 @@ static struct buffer *buffer_at(CUdeviceptr address)
 CUresult cuMemAlloc(CUdeviceptr *memory, size_t size)
 {
     static CUdeviceptr unused;
-    if (size > fake.free_bytes || !buffer_at(0))
+    if (size >= fake.free_bytes || !buffer_at(0))
         return fake_failure(CUDA_ERROR_OUT_OF_MEMORY, __func__, NULL);
     if (!unused)
         unused = (uintptr_t)mmap(NULL, 1 << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

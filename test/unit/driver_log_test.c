@@ -109,17 +109,25 @@ static void do_nothing(void *data)
     (void)data;
 }
 
-static void measure_with_little_memory(void)
+static void allocate_100_mib(void)
 {
     cucheck_measure_result result;
-    fake.free_bytes = 80 << 20;
     cucheck_measure(do_nothing, NULL, NULL, &(cucheck_measure_options){.cold_cache = 1}, &result);
 }
 
 TEST(a_call_that_was_seen_brings_its_arguments)
 {
-    assert_contains(run_child(measure_with_little_memory).errors,
+    fake.free_bytes = 80 << 20;
+    assert_contains(run_child(allocate_100_mib).errors,
                     "cause:   the call asked for 100 MiB, and the GPU has 80 MiB free");
+}
+
+TEST(not_all_that_is_free_can_be_had)
+{
+    fake.free_bytes = 100 << 20;
+    assert_contains(run_child(allocate_100_mib).errors, "hint:    the driver keeps back some");
+    fake.free_bytes--;
+    assert_lacks(run_child(allocate_100_mib).errors, "keeps back");
 }
 
 int main(void)
@@ -131,6 +139,7 @@ int main(void)
         cmocka_unit_test(the_reason_that_cuinit_logged_is_kept_for_its_status),
         cmocka_unit_test(a_later_report_notes_where_the_fault_surfaced),
         cmocka_unit_test(a_call_that_was_seen_brings_its_arguments),
+        cmocka_unit_test(not_all_that_is_free_can_be_had),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
