@@ -17,14 +17,14 @@ test_a_program_that_lingers_is_not_taken_for_a_dropped_fault() {
     names=$(lifecycle | grep ^slow_after) || fail "no cases are listed"
     ending() { timeout 60 "$@" 2>>output || echo "exit $?"; }
     for name in $names; do
-        ending lifecycle "$name" >"$name" &
+        ending lifecycle "$name" >"$name.bare" &
         ending cucheck run --survive lifecycle "$name" >"$name.survive" &
         ending cucheck run --no-dump lifecycle "$name" >"$name.no-dump" &
     done
     wait
     for name in $names; do
-        [ -s "$name" ] || fail "$name prints nothing:"
-        diff --from-file "$name" "$name".* || fail "$name differs:"
+        [ -s "$name.bare" ] || fail "$name prints nothing:"
+        diff --from-file "$name.bare" "$name.survive" "$name.no-dump" || fail "$name differs:"
     done
     lacks 'neither a status nor a dump'
 }
