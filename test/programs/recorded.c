@@ -131,7 +131,7 @@ static void two_mistakes_on_one_line(void)
 
 static void leak(void)
 {
-    fake.free_bytes = 20 << 20;
+    fake.free_bytes = (20 << 20) + (512 << 10); /* the driver never gives all that is free */
     while (allocate(1 << 20)) {
     }
 }

@@ -186,6 +186,7 @@ test_copies_and_sizes() {
     recorded 1 leaks
     has '20 MiB in 20 buffers'
     has 'looks like a leak'
+    lacks 'keeps back'
     note_is_in holder allocate
 }
 
