@@ -1,5 +1,6 @@
 #include "intercept/hooks.h"
 
+#include "intercept/around.h"
 #include "intercept/compiler_log.h"
 #include "os/lock.h"
 #include "os/modules.h"
@@ -15,32 +16,22 @@ enum { HOOK_COUNT = 512 };
 DEFINE_LOCK(bindings)
 static size_t binding_count;
 static struct binding {
-    void *_Atomic next;
+    _Alignas(64) void *_Atomic next; /* a call reads only the first cache line */
+    call_handler *handler;
     struct hooked_function function;
     char unbound_symbol[FUNCTION_NAME_SIZE]; /* "" if `next` was known */
 } bindings[HOOK_COUNT];
 
-static _Thread_local struct thread {
-    const struct driver_call *call;
-    bool is_listening;
-} thread;
-
-/* On x86-64 and Arm, a function is not harmed by more integer arguments than it takes. */
-#define PARAMETERS                                                                             \
-    uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, \
-        uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l, uintptr_t m, uintptr_t n
-typedef CUresult any_function(PARAMETERS);
+_Thread_local struct hooked_thread hooked_thread;
 
 CUresult intercept_repeat(const struct driver_call *call)
 {
-    const uintptr_t *const a = call->arguments;
-    return (__extension__(any_function *) call->next)(a[0], a[1], a[2], a[3], a[4], a[5], a[6],
-                                                      a[7], a[8], a[9], a[10], a[11], a[12], a[13]);
+    return call_next(call);
 }
 
 static CUresult give_status(void)
 {
-    return thread.call->status;
+    return hooked_thread.call->status;
 }
 
 void intercept_answer(struct driver_call *call, CUresult status)
@@ -59,7 +50,7 @@ static void hook_what_was_looked_up(const struct driver_call *call)
                            call->arguments[3] & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
 }
 
-__attribute__((noinline)) static CUresult make_unheard_call(struct driver_call *call)
+static CUresult make_unheard_call(struct driver_call *call)
 {
     call->status = intercept_repeat(call);
     if (call->function->role == ROLE_LOOK_UP)
@@ -69,50 +60,31 @@ __attribute__((noinline)) static CUresult make_unheard_call(struct driver_call *
     return call->status;
 }
 
-__attribute__((hot)) static CUresult make_call(struct binding *binding, struct driver_call *call)
+__attribute__((noinline)) static CUresult make_unbound_call(struct binding *binding,
+                                                            struct driver_call *call)
 {
-    if (!call->next) {
-        call->next = find_definition(binding->unbound_symbol);
-        if (call->function->role != ROLE_COMPILE) /* a compiler may be unloaded */
-            binding->next = call->next;
-    }
-    if (!call->next)
-        return CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;
-    if (call->function->role == ROLE_LOOK_UP || call->function->role == ROLE_COMPILE)
-        return make_unheard_call(call);
-    struct thread *self = &thread;
-    __asm__("" : "+r"(self)); /* or each use would look it up again */
-    /* Behind another interposer, one call may pass through two hooks. */
-    if (self->call || self->is_listening)
-        return intercept_repeat(call);
-
-    self->call = call;
-    self->is_listening = true;
-    listener->before(call);
-    self->is_listening = false;
-    call->status = intercept_repeat(call);
-    self->is_listening = true;
-    listener->after(call);
-    self->is_listening = false;
-    self->call = NULL;
-    return call->status;
+    call->next = find_definition(binding->unbound_symbol);
+    if (call->function->role != ROLE_COMPILE) /* a compiler may be unloaded */
+        binding->next = call->next;
+    return call->next ? binding->handler(call) : CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;
 }
 
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n
 
 __attribute__((always_inline)) static inline CUresult
-enter(struct binding *binding, const void *caller, const void *frame, PARAMETERS)
+enter(struct binding *binding, const void *caller, const void *frame, ANY_PARAMETERS)
 {
     /* Every member is given, since clearing the rest would cost more than the hook does. */
     struct driver_call call = {
         &binding->function.is, &binding->function, {ARGUMENTS}, caller, frame,
         binding->next,         CUDA_SUCCESS,       {0, 0}};
-    return make_call(binding, &call);
+    return __builtin_expect(call.next != NULL, true) ? binding->handler(&call)
+                                                     : make_unbound_call(binding, &call);
 }
 
 /* The hooks differ only in their binding, whose number they spell in octal. */
 #define DEFINE_HOOK(number)                                                                      \
-    static CUresult hook_##number(PARAMETERS)                                                    \
+    static CUresult hook_##number(ANY_PARAMETERS)                                                    \
     {                                                                                            \
         return enter(&bindings[number], __builtin_return_address(0), __builtin_frame_address(0), \
                      ARGUMENTS);                                                                 \
@@ -152,6 +124,9 @@ static void *bind_hook(const char *symbol, void *next, bool is_per_thread)
         const char *const name = symbol + strspn(symbol, "_");
         FORMAT(binding->function.name, "%.*s", (int)strcspn(name, "_"), name);
         binding->next = next;
+        binding->handler = function->role == ROLE_LOOK_UP || function->role == ROLE_COMPILE
+                               ? make_unheard_call
+                               : listener->handler_for(function->role);
         FORMAT(binding->unbound_symbol, "%s", next ? "" : symbol);
     }
     unlock_bindings();
@@ -172,22 +147,22 @@ void *hook_for(const char *symbol, void *next)
 
 const struct driver_call *intercept_current_call(void)
 {
-    return thread.call;
+    return hooked_thread.call;
 }
 
 bool intercept_is_listening(void)
 {
-    return thread.is_listening;
+    return hooked_thread.is_listening;
 }
 
 bool intercept_mute(void)
 {
-    const bool was_listening = thread.is_listening;
-    thread.is_listening = true;
+    const bool was_listening = hooked_thread.is_listening;
+    hooked_thread.is_listening = true;
     return was_listening;
 }
 
 void intercept_restore(const bool *was_listening)
 {
-    thread.is_listening = *was_listening;
+    hooked_thread.is_listening = *was_listening;
 }

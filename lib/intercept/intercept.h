@@ -61,10 +61,11 @@ static inline CUstream stream_of_call(const struct driver_call *call)
     return real_stream(call, argument_of(call, ARGUMENT_STREAM));
 }
 
-/* A driver call that the listener makes is not listened to. */
+/* Makes the call with intercept_around, and returns its status. */
+typedef CUresult call_handler(struct driver_call *call);
+
 struct listener {
-    void (*before)(struct driver_call *call);
-    void (*after)(struct driver_call *call);
+    call_handler *(*handler_for)(enum role role); /* asked once for each hook */
     void (*takes_signal)(int signal);  /* the program is about to set or read its action */
     void (*imports)(const char *path); /* Python is about to start that extension module */
 

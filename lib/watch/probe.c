@@ -6,6 +6,7 @@
 #include "os/lock.h"
 #include "os/turn.h"
 #include "recorder/recorder.h"
+#include "watch/concerns.h"
 
 enum { MAX_CONTEXTS = 256 };
 
@@ -37,11 +38,10 @@ static struct watched_context contexts[MAX_CONTEXTS];
 static atomic_size_t context_count;
 static CUcontext made[MAX_CONTEXTS];
 static size_t made_count;
-atomic_bool are_all_contexts_watched;
 
 static void forget_contexts(void)
 {
-    are_all_contexts_watched = false;
+    set_concern(CONCERN_NEW_CONTEXT, true);
     for (size_t i = 0; i < context_count; i++)
         contexts[i].handle = NULL;
 }
@@ -65,7 +65,7 @@ static void take_count(void)
     bool are_all_watched = made_count > 0 && made_count < MAX_CONTEXTS;
     for (size_t i = 0; i < made_count && are_all_watched; i++)
         are_all_watched = find_context(made[i]);
-    are_all_contexts_watched = are_all_watched;
+    set_concern(CONCERN_NEW_CONTEXT, !are_all_watched);
 }
 
 void note_context_made(CUcontext context)
@@ -271,7 +271,7 @@ CUresult context_fault(struct watched_context *watched)
     return in_context(watched, query_stream, NULL);
 }
 
-bool is_any_probe_due(void)
+__attribute__((hot)) bool is_any_probe_due(void)
 {
     const double due_since_ms = monotonic_ms() - LATE_FAULT_MS;
     for (size_t i = 0; i < context_count; i++)

@@ -6,8 +6,6 @@
 
 #include "cuda/driver.h"
 
-#include <stdatomic.h>
-
 /* No fault takes less than twice this to end a wait. */
 enum { LATE_FAULT_MS = 2 };
 
@@ -19,10 +17,8 @@ struct watched_context *watch_context(CUcontext context);
 /* Only finds it. */
 struct watched_context *known_context(CUcontext context);
 
+/* CONCERN_NEW_CONTEXT is raised while one that was made is not watched. */
 void note_context_made(CUcontext context);
-
-/* Of those that were made. A launch then has no new one to tell of. */
-extern atomic_bool are_all_contexts_watched;
 
 /* For going through them: NULL past the last. */
 struct watched_context *watched_context_at(size_t index);

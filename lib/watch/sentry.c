@@ -8,6 +8,7 @@
 #include "watch/late_fault.h"
 #include "watch/vigil.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 static atomic_bool is_posted;

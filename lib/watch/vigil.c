@@ -8,6 +8,7 @@
 #include "os/output.h"
 #include "os/thread.h"
 #include "util/arming.h"
+#include "watch/concerns.h"
 #include "watch/dump_file.h"
 #include "watch/notices.h"
 #include "watch/probe.h"
@@ -20,7 +21,6 @@ enum stage { CALM, ANNOUNCING, WAITING, REPORTING, ABORTING, HELD };
 
 static atomic_bool survives, has_aborted;
 
-atomic_bool vigil_was_needed;
 static _Atomic enum stage stage;
 static atomic_flag has_keeper = ATOMIC_FLAG_INIT;
 static atomic_int seen_status;
@@ -199,7 +199,7 @@ static void *keep_vigil_aside(void *unused)
 static bool leave_calm(enum stage next)
 {
     enum stage expected = CALM;
-    vigil_was_needed = true;
+    set_concern(CONCERN_FAULT, true);
     return atomic_compare_exchange_strong(&stage, &expected, next);
 }
 

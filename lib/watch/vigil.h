@@ -6,8 +6,6 @@
 #include "cuda/types.h"
 #include "watch/watcher.h"
 
-#include <stdatomic.h>
-
 void vigil_prepare(void);
 void vigil_survive(void);
 bool vigil_survives(void);
@@ -30,9 +28,7 @@ bool vigil_hold(void);
 bool vigil_dump_has_begun(void);
 bool vigil_driver_has_aborted(void);
 
-/* Set for good by the first sign. Until then, a call need ask nothing below. */
-extern atomic_bool vigil_was_needed;
-
+/* Until the first sign raises CONCERN_FAULT, a call need ask nothing below. */
 bool vigil_is_on(void);
 unsigned vigil_count(void); /* of the faults that have come to their report */
 void vigil_await(void);

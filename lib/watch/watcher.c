@@ -5,13 +5,14 @@
 #include "cuda/page_fault.h"
 #include "diagnose/facts.h"
 #include "guard/guard.h"
-#include "intercept/intercept.h"
+#include "intercept/around.h"
 #include "os/clock.h"
 #include "os/modules.h"
 #include "os/process.h"
 #include "os/settings.h"
 #include "recorder/recorder.h"
 #include "util/arming.h"
+#include "watch/concerns.h"
 #include "watch/crash.h"
 #include "watch/dump_trigger.h"
 #include "watch/hang.h"
@@ -32,8 +33,7 @@ static const double patience_ms = 20;
 static const double patience_after_all_ms = 150;
 
 static const struct driver *_Atomic started; /* set by the first call that finds CUDA working */
-static atomic_bool is_armed, launches_block;
-static bool is_guarding;
+static atomic_bool is_armed;
 static _Thread_local double call_began_ms;
 static _Thread_local unsigned vigils_before_call;
 static _Thread_local void (*after_failure)(void);
@@ -58,7 +58,7 @@ static void before_exit(void)
         await_stop_after_page_fault();
     }
     vigil_await();
-    if (is_guarding && !vigil_has_faulted())
+    if (has_concern(CONCERN_GUARD) && !vigil_has_faulted())
         guard_finish();
 }
 
@@ -66,8 +66,9 @@ static void note_start(void)
 {
     static atomic_flag is_noted = ATOMIC_FLAG_INIT;
     const char *const blocking = environment("CUDA_LAUNCH_BLOCKING");
-    launches_block = blocking && strcmp(blocking, "1") == 0;
+    set_concern(CONCERN_LAUNCHES_BLOCK, blocking && strcmp(blocking, "1") == 0);
     started = driver_if_loaded();
+    set_concern(CONCERN_NO_DRIVER, !started);
     if (started && !atomic_flag_test_and_set(&is_noted))
         atexit(before_exit); /* later than CUDA's own, so it runs before them */
 }
@@ -109,7 +110,7 @@ __attribute__((noinline)) static void before_teardown(const struct driver_call *
         await_stop_after_page_fault();
     }
     vigil_await();
-    if (is_guarding && doomed_context(call) && !vigil_has_faulted())
+    if (has_concern(CONCERN_GUARD) && doomed_context(call) && !vigil_has_faulted())
         guard_check_live_buffers();
     teardown_begins(doomed);
 }
@@ -117,20 +118,20 @@ __attribute__((noinline)) static void before_teardown(const struct driver_call *
 /* Such a call waits only if it needs the GPU, and then a fault makes it a long one. */
 static bool may_block(enum role role)
 {
-    return role == ROLE_ASYNC_COPY || (role == ROLE_LAUNCH && launches_block);
+    return role == ROLE_ASYNC_COPY || (role == ROLE_LAUNCH && has_concern(CONCERN_LAUNCHES_BLOCK));
 }
 
-__attribute__((hot)) static void before(struct driver_call *call)
+__attribute__((noinline)) static void before(struct driver_call *call)
 {
     const enum role role = call->function->role;
-    if (vigil_was_needed) {
+    if (has_concern(CONCERN_FAULT)) {
         vigil_await();
         vigils_before_call = vigil_count();
     }
     if (!started) /* the very first launch may fault before the driver has been found */
         is_armed = dumps_are_armed();
     recorder_before(call);
-    if (is_guarding)
+    if (has_concern(CONCERN_GUARD))
         guard_before(call);
     if (is_teardown(role))
         before_teardown(call);
@@ -165,14 +166,14 @@ static CUresult ask_again(const struct driver_call *call)
 static void after_context_made(CUcontext context)
 {
     note_context_made(context);
-    if (is_armed || is_guarding)
+    if (is_armed || has_concern(CONCERN_GUARD))
         watch_page_faults();
 }
 
 static void follow_contexts(const struct driver_call *call)
 {
     const enum role role = call->function->role;
-    if (is_teardown(role) && is_guarding && call->status == CUDA_SUCCESS)
+    if (is_teardown(role) && has_concern(CONCERN_GUARD) && call->status == CUDA_SUCCESS)
         guard_leave_context(doomed_context(call));
     if (is_teardown(role))
         teardown_ends(call);
@@ -212,27 +213,81 @@ __attribute__((noinline)) static void examine(struct driver_call *call)
     errno = saved_errno;
 }
 
+static bool may_hide_fault(void)
+{
+    return is_armed && (is_any_probe_due() || may_have_page_fault());
+}
+
 /* For a call that has succeeded: would `examine` do nothing? */
 static bool is_routine(enum role role)
 {
     if (role == ROLE_LAUNCH || role == ROLE_RECORD_EVENT)
-        return are_all_contexts_watched && !launches_block;
+        return !has_concern(CONCERN_NEW_CONTEXT | CONCERN_LAUNCHES_BLOCK);
     if (is_wait(role) || role == ROLE_COPY)
-        return !is_armed || !(is_any_probe_due() || may_have_page_fault());
+        return !may_hide_fault();
     return role == ROLE_OTHER || (role == ROLE_ASYNC_COPY && !is_armed);
 }
 
-/* The driver's work leaves little of ours in the CPU's caches, so each line of code and data that
- * this touches costs a call some nanoseconds. */
-__attribute__((hot)) static void after(struct driver_call *call)
+__attribute__((noinline)) static void after(struct driver_call *call)
 {
-    if (is_guarding)
+    if (has_concern(CONCERN_GUARD))
         guard_after(call);
     recorder_after(call);
-    if (call->status != CUDA_SUCCESS || !started || vigil_was_needed ||
+    if (call->status != CUDA_SUCCESS || has_concern(CONCERN_NO_DRIVER | CONCERN_FAULT) ||
         !is_routine(call->function->role))
         examine(call);
     recorder_confirm(call);
+}
+
+static CUresult hear_any(struct driver_call *call)
+{
+    return intercept_around(call, before, after);
+}
+
+static inline void before_quick(struct driver_call *call)
+{
+    if (has_concern(ANY_CONCERN & ~CONCERN_NEW_CONTEXT))
+        before(call);
+    else
+        recorder_before(call);
+}
+
+static inline void after_launch(struct driver_call *call)
+{
+    if (has_concern(ANY_CONCERN) || __builtin_expect(call->status != CUDA_SUCCESS, false)) {
+        after(call);
+    } else {
+        recorder_after(call);
+        recorder_confirm(call);
+    }
+}
+
+static inline void after_wait(struct driver_call *call)
+{
+    if (has_concern(ANY_CONCERN & ~CONCERN_NEW_CONTEXT) ||
+        __builtin_expect(call->status != CUDA_SUCCESS || may_hide_fault(), false)) {
+        after(call);
+    } else {
+        recorder_after(call);
+        recorder_confirm(call);
+    }
+}
+
+__attribute__((hot, aligned(64))) static CUresult hear_launch(struct driver_call *call)
+{
+    return intercept_around(call, before_quick, after_launch);
+}
+
+__attribute__((hot)) static CUresult hear_wait(struct driver_call *call)
+{
+    return intercept_around(call, before_quick, after_wait);
+}
+
+static call_handler *handler_for(enum role role)
+{
+    if (role == ROLE_LAUNCH || role == ROLE_RECORD_EVENT)
+        return hear_launch;
+    return is_wait(role) ? hear_wait : hear_any;
 }
 
 static bool is_under_debugger(void)
@@ -305,14 +360,14 @@ static void on_record_made(int descriptor)
 
 static void before_python_module(const char *path)
 {
-    if (is_guarding)
+    if (has_concern(CONCERN_GUARD))
         guard_before_python_module(path);
 }
 
 const struct watcher *start_watcher(void)
 {
     static const struct listener listener = {
-        before, after, crash_yield, before_python_module, may_load, before_abort, variable};
+        handler_for, crash_yield, before_python_module, may_load, before_abort, variable};
     static const struct watcher watcher = {report_with,
                                            vigil_survive,
                                            before_abort,
@@ -330,7 +385,7 @@ const struct watcher *start_watcher(void)
     recorder_prepare(on_record_made);
     if (environment(RUN_SURVIVE_VARIABLE))
         vigil_survive();
-    is_guarding = guard_prepare(deliver_damage);
+    set_concern(CONCERN_GUARD, guard_prepare(deliver_damage));
     hang_prepare();
     intercept_listen(&listener);
     return &watcher;

@@ -1,0 +1,49 @@
+/* Hearing a call. It is inline, so that a handler is one straight piece of code: the driver's work
+ * leaves little of ours in the CPU's caches, and each jump to another line costs nanoseconds. */
+#ifndef INTERCEPT_AROUND_H
+#define INTERCEPT_AROUND_H
+
+#include "intercept/intercept.h"
+
+/* On x86-64 and Arm, a function is not harmed by more integer arguments than it takes. */
+#define ANY_PARAMETERS                                                                         \
+    uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, \
+        uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l, uintptr_t m, uintptr_t n
+typedef CUresult any_function(ANY_PARAMETERS);
+
+extern _Thread_local struct hooked_thread {
+    const struct driver_call *call;
+    bool is_listening;
+} hooked_thread;
+
+static inline CUresult call_next(const struct driver_call *call)
+{
+    const uintptr_t *const a = call->arguments;
+    return (__extension__(any_function *) call->next)(a[0], a[1], a[2], a[3], a[4], a[5], a[6],
+                                                      a[7], a[8], a[9], a[10], a[11], a[12], a[13]);
+}
+
+/* All that a handler does. A driver call that `before` or `after` makes is not heard. */
+__attribute__((always_inline)) static inline CUresult
+intercept_around(struct driver_call *call, void (*before)(struct driver_call *),
+                 void (*after)(struct driver_call *))
+{
+    struct hooked_thread *self = &hooked_thread;
+    __asm__("" : "+r"(self)); /* or each use would look it up again */
+    /* Behind another interposer, one call may pass through two hooks. */
+    if (__builtin_expect(self->call || self->is_listening, false))
+        return intercept_repeat(call);
+
+    self->call = call;
+    self->is_listening = true;
+    before(call);
+    self->is_listening = false;
+    call->status = call_next(call);
+    self->is_listening = true;
+    after(call);
+    self->is_listening = false;
+    self->call = NULL;
+    return call->status;
+}
+
+#endif
