@@ -94,9 +94,11 @@ $(PRELOAD): $(call objects,lib/watch/preload.c)
 	$(call say,LINK)
 	$(Q)$(LINK) -shared -Wl,--as-needed -o $@ $^ -ldl
 
+LINK_WATCHER = $(LINK) -shared -static-libgcc -Wl,--exclude-libs,ALL,--as-needed,--no-undefined \
+	-o $@ $(filter %.o %.a,$^) -ldl -lpthread
 $(WATCHER): $(call objects,lib/watch/module.c) $(INTERNALS)
 	$(call say,LINK)
-	$(Q)$(LINK) -shared -static-libgcc -Wl,--exclude-libs,ALL,--as-needed,--no-undefined -o $@ $^ -ldl -lpthread
+	$(Q)$(LINK_WATCHER)
 
 # Relinks the command when `make install` is given another LIBDIR.
 $(BUILD)/obj/rpath: FORCE

@@ -2,6 +2,7 @@
 // runs a batch of that work and prints the ns for one item, so that several such processes can take
 // turns.
 #include "bench.h"
+#include "gpu/plain_cuda.h"
 
 #include <cstring>
 #include <thread>
@@ -70,6 +71,17 @@ static void malloc_and_free()
     cudaFree(memory);
 }
 
+// The context stays, so ask for this work last.
+static void launch_beside_idle_context()
+{
+    static CUcontext idle;
+    if (!idle) {
+        idle = new_context();
+        OK(cuCtxPopCurrent(&idle));
+    }
+    empty<<<1, 1>>>();
+}
+
 // A wait costs most beside the shortest kernel, and beside one just long enough to make a probe
 // due.
 static const struct work {
@@ -79,6 +91,7 @@ static const struct work {
 } works[] = {
     {"launch", 500, [] { empty<<<1, 1>>>(); }},
     {"launch-280-bytes", 500, [] { takes<<<1, 1>>>(x, y, 1, {}); }},
+    {"launch-beside-idle-context", 500, launch_beside_idle_context},
     {"8-threads-2000-launches", 1, launch_from_threads},
     {"malloc", 100, malloc_and_free},
     {"pool", 500, allocate_and_free},

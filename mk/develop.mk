@@ -142,13 +142,21 @@ unit-test: $(UNIT_TESTS) ## the tests to run with SANITIZE=address,undefined or 
 	$(Q)$(TEST_ENVIRONMENT) test/run $(UNIT_TESTS)
 
 BENCHMARKS := $(addprefix $(BUILD)/bench/,checks reports timing launches load record_size stacks)
-bench-programs: all $(BENCHMARKS)
+NO_RECORD := $(BUILD)/bench/no_record
+bench-programs: all $(BENCHMARKS) $(NO_RECORD)/watcher.so
+
+$(NO_RECORD)/watcher.so: $(call objects,bench/no_record.c lib/watch/module.c) $(INTERNALS) $(PRELOAD)
+	$(call say,LINK)
+	$(Q)$(LINK_WATCHER) -Wl,--wrap=recorder_before,--wrap=recorder_after,--wrap=recorder_confirm
+	$(Q)cp $(PRELOAD) $(@D)
 
 $(BUILD)/bench/timing: EXTRA = -I$(CUDA_HOME)/extras/CUPTI/include -L$(CUDA_HOME)/extras/CUPTI/lib64 \
 	-Xlinker -rpath=$(CUDA_HOME)/extras/CUPTI/lib64 -lcupti $(USE_SHARED) \
 	-L$(@D) -lspin -Xlinker -rpath=$(abspath $(@D))
 $(BUILD)/bench/timing: $(BUILD)/bench/libspin.so
 $(BUILD)/bench/checks $(BUILD)/bench/reports: EXTRA = $(USE_SHARED)
+$(BUILD)/bench/launches: EXTRA = -Xlinker $(STUB)
+$(BUILD)/bench/launches: $(STUB)
 $(BUILD)/bench/%: bench/%.cu $(SHARED) $(TEST_HEADERS)
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) $< -o $@ $(CUDA_LIBRARIES) $(EXTRA)
