@@ -84,7 +84,7 @@ enter(struct binding *binding, const void *caller, const void *frame, ANY_PARAME
 
 /* The hooks differ only in their binding, whose number they spell in octal. */
 #define DEFINE_HOOK(number)                                                                      \
-    static CUresult hook_##number(ANY_PARAMETERS)                                                    \
+    static CUresult hook_##number(ANY_PARAMETERS)                                                \
     {                                                                                            \
         return enter(&bindings[number], __builtin_return_address(0), __builtin_frame_address(0), \
                      ARGUMENTS);                                                                 \

@@ -15,6 +15,7 @@
 #include "watch/run_link.h"
 #include "watch/teardown.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum stage { CALM, ANNOUNCING, WAITING, REPORTING, ABORTING, HELD };

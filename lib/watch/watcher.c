@@ -222,7 +222,8 @@ static bool may_hide_fault(void)
 static bool is_routine(enum role role)
 {
     if (role == ROLE_LAUNCH || role == ROLE_RECORD_EVENT)
-        return !has_concern(CONCERN_NEW_CONTEXT | CONCERN_LAUNCHES_BLOCK);
+        return !has_concern(CONCERN_LAUNCHES_BLOCK) &&
+               (!has_concern(CONCERN_NEW_CONTEXT) || known_context(current_context()));
     if (is_wait(role) || role == ROLE_COPY)
         return !may_hide_fault();
     return role == ROLE_OTHER || (role == ROLE_ASYNC_COPY && !is_armed);
@@ -366,8 +367,8 @@ static void before_python_module(const char *path)
 
 const struct watcher *start_watcher(void)
 {
-    static const struct listener listener = {
-        handler_for, crash_yield, before_python_module, may_load, before_abort, variable};
+    static const struct listener listener = {handler_for, crash_yield,  before_python_module,
+                                             may_load,    before_abort, variable};
     static const struct watcher watcher = {report_with,
                                            vigil_survive,
                                            before_abort,
