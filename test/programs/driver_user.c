@@ -68,6 +68,14 @@ static CUresult call_and_wait(unsigned blocks, const char *way)
         cuDevicePrimaryCtxRetain(&context, 0);
         LAUNCH(cuLaunchKernel, 1);
     }
+    /* After these, the launch is the context's first, but not the program's first call. */
+    if (strstr(way, "started")) {
+        size_t free_bytes = 0;
+        size_t all_bytes = 0;
+        cuInit(0);
+        cuDevicePrimaryCtxRetain(&context, 0);
+        cuMemGetInfo(&free_bytes, &all_bytes);
+    }
     CUresult status = LAUNCH(cuLaunchKernel, blocks);
     if (strcmp(way, "later-launches") == 0) {
         for (int i = 0; i < 300 && status == CUDA_SUCCESS; i++) {
@@ -89,7 +97,7 @@ static CUresult call_and_wait(unsigned blocks, const char *way)
         status = cuCtxDestroy(context);
     } else if (strcmp(way, "many") == 0) {
         status = wait_many_times();
-    } else if (strcmp(way, "none") != 0) {
+    } else if (!strstr(way, "none")) {
         status = cuCtxSynchronize();
     }
     return status;
@@ -125,7 +133,7 @@ int main(int argc, char **argv)
 #ifdef LINKS_CUCHECK
     CUCHECK_TRY_AS(CUCHECK_LIB_DRIVER, status);
 #endif
-    if (strcmp(argv[2], "none") == 0)
+    if (strstr(argv[2], "none"))
         return 0;
     fflush(stdout);
     _exit(0);

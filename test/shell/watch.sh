@@ -77,6 +77,11 @@ test_launches_that_are_routine() {
     has 'status 719'
 }
 
+test_a_launch_that_blocks_is_its_own_wait() {
+    program
+    CUDA_LAUNCH_BLOCKING=1 catches none later-none
+}
+
 test_every_way_to_the_driver() {
     program -DUNLINKED -Wl,--as-needed
     catches runtime dlsym default
@@ -186,7 +191,7 @@ test_probes_are_few_and_wait_for_no_other_work() {
 
 test_a_fault_that_nothing_waits_for() {
     program
-    for way in none destroy; do
+    for way in none started-none later-none destroy; do
         watched 134 ./program faulty $way
         named
     done

@@ -158,7 +158,8 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
         return CUDA_ERROR_INVALID_VALUE;
     if (status == CUDA_SUCCESS && (grid_x == FAKE_FAULT || fake.next_launch_faults))
         fault();
-    return status;
+    const bool blocks = strcmp(setting("CUDA_LAUNCH_BLOCKING", ""), "1") == 0;
+    return status == CUDA_SUCCESS && blocks ? wait_for_work(__func__) : status;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
