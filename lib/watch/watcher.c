@@ -245,6 +245,8 @@ static CUresult hear_any(struct driver_call *call)
     return intercept_around(call, before, after);
 }
 
+/* Launches and waits come in tight loops. With no concern, these three do as `before` and `after`
+ * would, in fewer steps. */
 static inline void before_quick(struct driver_call *call)
 {
     if (has_concern(ANY_CONCERN & ~CONCERN_NEW_CONTEXT))
