@@ -103,7 +103,7 @@ bool has_page_fault_list(void)
     return queue != NULL;
 }
 
-bool may_have_page_fault(void)
+__attribute__((hot)) bool may_have_page_fault(void)
 {
     const struct queue *const own = atomic_load_explicit(&queue, memory_order_acquire);
     return own && atomic_load_explicit(&own->put[1], memory_order_acquire) != 0;

@@ -26,7 +26,7 @@ long long rough_monotonic_ms(void)
     return read_us(CLOCK_MONOTONIC_COARSE) / 1000;
 }
 
-double monotonic_ms(void)
+__attribute__((hot)) double monotonic_ms(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
