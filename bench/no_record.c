@@ -12,3 +12,4 @@
 DEFINE_NOTHING(recorder_before)
 DEFINE_NOTHING(recorder_after)
 DEFINE_NOTHING(recorder_confirm)
+DEFINE_NOTHING(recorder_after_and_confirm)

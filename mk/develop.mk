@@ -147,7 +147,7 @@ bench-programs: all $(BENCHMARKS) $(NO_RECORD)/watcher.so
 
 $(NO_RECORD)/watcher.so: $(call objects,bench/no_record.c lib/watch/module.c) $(INTERNALS) $(PRELOAD)
 	$(call say,LINK)
-	$(Q)$(LINK_WATCHER) -Wl,--wrap=recorder_before,--wrap=recorder_after,--wrap=recorder_confirm
+	$(Q)$(LINK_WATCHER) $(addprefix -Wl$(,)--wrap=recorder_,before after confirm after_and_confirm)
 	$(Q)cp $(PRELOAD) $(@D)
 
 $(BUILD)/bench/timing: EXTRA = -I$(CUDA_HOME)/extras/CUPTI/include -L$(CUDA_HOME)/extras/CUPTI/lib64 \

@@ -5,16 +5,23 @@
 
 #include "intercept/intercept.h"
 
+#include <pthread.h>
+
 /* On x86-64 and Arm, a function is not harmed by more integer arguments than it takes. */
 #define ANY_PARAMETERS                                                                         \
     uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, \
         uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l, uintptr_t m, uintptr_t n
 typedef CUresult any_function(ANY_PARAMETERS);
 
-extern _Thread_local struct hooked_thread {
+struct hooked_thread {
     const struct driver_call *call;
     bool is_listening;
-} hooked_thread;
+};
+
+/* CUDA uses keys too, so their code and data are in the caches, as those of __tls_get_addr are not.
+ * The key has no value until the thread has asked for its state the slow way. */
+extern pthread_key_t hooked_thread_key;
+__attribute__((cold)) struct hooked_thread *meet_hooked_thread(void);
 
 static inline CUresult call_next(const struct driver_call *call)
 {
@@ -28,8 +35,9 @@ __attribute__((always_inline)) static inline CUresult
 intercept_around(struct driver_call *call, void (*before)(struct driver_call *),
                  void (*after)(struct driver_call *))
 {
-    struct hooked_thread *self = &hooked_thread;
-    __asm__("" : "+r"(self)); /* or each use would look it up again */
+    struct hooked_thread *self = pthread_getspecific(hooked_thread_key);
+    if (!self)
+        self = meet_hooked_thread();
     /* Behind another interposer, one call may pass through two hooks. */
     if (__builtin_expect(self->call || self->is_listening, false))
         return intercept_repeat(call);

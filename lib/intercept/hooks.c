@@ -6,6 +6,7 @@
 #include "os/modules.h"
 #include "os/output.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 
 const struct listener *listener;
@@ -22,7 +23,21 @@ static struct binding {
     char unbound_symbol[FUNCTION_NAME_SIZE]; /* "" if `next` was known */
 } bindings[HOOK_COUNT];
 
-_Thread_local struct hooked_thread hooked_thread;
+static _Thread_local struct hooked_thread hooked_thread;
+pthread_key_t hooked_thread_key =
+    PTHREAD_KEYS_MAX; /* invalid, so without a value, until it is made */
+
+void prepare_hooks(const struct listener *given)
+{
+    listener = given;
+    pthread_key_create(&hooked_thread_key, NULL);
+}
+
+struct hooked_thread *meet_hooked_thread(void)
+{
+    pthread_setspecific(hooked_thread_key, &hooked_thread);
+    return &hooked_thread;
+}
 
 CUresult intercept_repeat(const struct driver_call *call)
 {

@@ -5,6 +5,7 @@
 #include "intercept/intercept.h"
 
 extern const struct listener *listener;
+void prepare_hooks(const struct listener *given);
 
 /* A hook that calls `next`; or `next` itself, if `symbol` is not intercepted. An import that the
  * loader has yet to bind has no `next`, and is looked up at its first call. */

@@ -194,7 +194,7 @@ void intercept_new_modules(void)
 
 void intercept_listen(const struct listener *given)
 {
-    listener = given;
+    prepare_hooks(given);
     next_dlsym = dlsym;
     next_dlsym = __extension__(__typeof__(next_dlsym)) find_definition("dlsym");
     next_dlopen = __extension__(__typeof__(next_dlopen)) find_definition("dlopen");

@@ -295,7 +295,7 @@ static void after_launch(struct record *record, struct driver_call *call)
         after_stream_wait(record, call, stream);
 }
 
-__attribute__((hot)) void recorder_after(struct driver_call *call)
+void recorder_after(struct driver_call *call)
 {
     struct record *const record = atomic_load_explicit(&the_record, memory_order_acquire);
     const enum deed deed = call->function->deed;
@@ -317,13 +317,19 @@ __attribute__((hot)) void recorder_after(struct driver_call *call)
         advance(&((struct progress_marks *)as_pointer(call->memo[1]))->waited, call->memo[0]);
 }
 
-__attribute__((hot)) void recorder_confirm(const struct driver_call *call)
+void recorder_confirm(const struct driver_call *call)
 {
     struct record *const record = atomic_load_explicit(&the_record, memory_order_relaxed);
     if (record && may_wait(record, call->function->role))
         note_wait_end(record, call);
     if (call->status == CUDA_SUCCESS && call->memo[1])
         advance(&((struct progress_marks *)as_pointer(call->memo[1]))->finished, call->memo[0]);
+}
+
+__attribute__((hot, flatten)) void recorder_after_and_confirm(struct driver_call *call)
+{
+    recorder_after(call);
+    recorder_confirm(call);
 }
 
 bool recorder_may_be_crowded(CUcontext context)

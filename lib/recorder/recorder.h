@@ -14,6 +14,7 @@ void recorder_prepare(void (*on_made)(int descriptor));
 void recorder_before(struct driver_call *call);
 void recorder_after(struct driver_call *call);
 void recorder_confirm(const struct driver_call *call);
+void recorder_after_and_confirm(struct driver_call *call);
 
 /* Could so many of the context's streams have work that a new one would have to share a queue? */
 bool recorder_may_be_crowded(CUcontext context);

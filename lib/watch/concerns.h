@@ -11,7 +11,8 @@ enum concern {
     CONCERN_GUARD = 1 << 2,
     CONCERN_LAUNCHES_BLOCK = 1 << 3,
     CONCERN_NEW_CONTEXT = 1 << 4, /* a launch may be the first work of a context */
-    ANY_CONCERN = (1 << 5) - 1
+    CONCERNS_OF_ANY_CALL =
+        CONCERN_NO_DRIVER | CONCERN_FAULT | CONCERN_GUARD | CONCERN_LAUNCHES_BLOCK
 };
 
 extern atomic_uint concerns;

@@ -98,7 +98,7 @@ static struct watched_context *add_context(CUcontext handle)
     return watched;
 }
 
-struct watched_context *known_context(CUcontext context)
+__attribute__((hot)) struct watched_context *known_context(CUcontext context)
 {
     return context ? find_context(context) : NULL;
 }

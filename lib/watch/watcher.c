@@ -218,12 +218,16 @@ static bool may_hide_fault(void)
     return is_armed && (is_any_probe_due() || may_have_page_fault());
 }
 
+static inline bool may_be_first_work(void)
+{
+    return has_concern(CONCERN_NEW_CONTEXT) && !known_context(current_context());
+}
+
 /* For a call that has succeeded: would `examine` do nothing? */
 static bool is_routine(enum role role)
 {
     if (role == ROLE_LAUNCH || role == ROLE_RECORD_EVENT)
-        return !has_concern(CONCERN_LAUNCHES_BLOCK) &&
-               (!has_concern(CONCERN_NEW_CONTEXT) || known_context(current_context()));
+        return !has_concern(CONCERN_LAUNCHES_BLOCK) && !may_be_first_work();
     if (is_wait(role) || role == ROLE_COPY)
         return !may_hide_fault();
     return role == ROLE_OTHER || (role == ROLE_ASYNC_COPY && !is_armed);
@@ -245,11 +249,16 @@ static CUresult hear_any(struct driver_call *call)
     return intercept_around(call, before, after);
 }
 
+static inline bool has_failed(const struct driver_call *call)
+{
+    return __builtin_expect(call->status != CUDA_SUCCESS, false);
+}
+
 /* Launches and waits come in tight loops. With no concern, these three do as `before` and `after`
  * would, in fewer steps. */
 static inline void before_quick(struct driver_call *call)
 {
-    if (has_concern(ANY_CONCERN & ~CONCERN_NEW_CONTEXT))
+    if (has_concern(CONCERNS_OF_ANY_CALL))
         before(call);
     else
         recorder_before(call);
@@ -257,23 +266,18 @@ static inline void before_quick(struct driver_call *call)
 
 static inline void after_launch(struct driver_call *call)
 {
-    if (has_concern(ANY_CONCERN) || __builtin_expect(call->status != CUDA_SUCCESS, false)) {
+    if (has_concern(CONCERNS_OF_ANY_CALL) || has_failed(call) || may_be_first_work())
         after(call);
-    } else {
-        recorder_after(call);
-        recorder_confirm(call);
-    }
+    else
+        recorder_after_and_confirm(call);
 }
 
 static inline void after_wait(struct driver_call *call)
 {
-    if (has_concern(ANY_CONCERN & ~CONCERN_NEW_CONTEXT) ||
-        __builtin_expect(call->status != CUDA_SUCCESS || may_hide_fault(), false)) {
+    if (has_concern(CONCERNS_OF_ANY_CALL) || has_failed(call) || may_hide_fault())
         after(call);
-    } else {
-        recorder_after(call);
-        recorder_confirm(call);
-    }
+    else
+        recorder_after_and_confirm(call);
 }
 
 __attribute__((hot, aligned(64))) static CUresult hear_launch(struct driver_call *call)
