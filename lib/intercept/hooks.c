@@ -15,13 +15,9 @@ const struct listener *listener;
 enum { HOOK_COUNT = 512 };
 
 DEFINE_LOCK(bindings)
-static size_t binding_count;
-static struct binding {
-    _Alignas(64) void *_Atomic next; /* a call reads only the first cache line */
-    call_handler *handler;
-    struct hooked_function function;
-    char unbound_symbol[FUNCTION_NAME_SIZE]; /* "" if `next` was known */
-} bindings[HOOK_COUNT];
+struct binding bindings[HOOK_COUNT];
+static size_t binding_count = LAUNCH_HOOK_COUNT;
+static size_t launch_binding_count;
 
 static _Thread_local struct hooked_thread hooked_thread;
 pthread_key_t hooked_thread_key =
@@ -84,43 +80,42 @@ __attribute__((noinline)) static CUresult make_unbound_call(struct binding *bind
     return call->next ? binding->handler(call) : CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;
 }
 
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n
-
-__attribute__((always_inline)) static inline CUresult
-enter(struct binding *binding, const void *caller, const void *frame, ANY_PARAMETERS)
+static inline CUresult hand_over(struct binding *binding, struct driver_call *call)
 {
-    /* Every member is given, since clearing the rest would cost more than the hook does. */
-    struct driver_call call = {
-        &binding->function.is, &binding->function, {ARGUMENTS}, caller, frame,
-        binding->next,         CUDA_SUCCESS,       {0, 0}};
-    return __builtin_expect(call.next != NULL, true) ? binding->handler(&call)
-                                                     : make_unbound_call(binding, &call);
+    return __builtin_expect(call->next != NULL, true) ? binding->handler(call)
+                                                      : make_unbound_call(binding, call);
 }
 
-/* The hooks differ only in their binding, whose number they spell in octal. */
-#define DEFINE_HOOK(number)                                                                      \
-    static CUresult hook_##number(ANY_PARAMETERS)                                                \
-    {                                                                                            \
-        return enter(&bindings[number], __builtin_return_address(0), __builtin_frame_address(0), \
-                     ARGUMENTS);                                                                 \
-    }
-#define LIST_HOOK(number) hook_##number,
+#define DEFINE_ANY_HOOK(number) DEFINE_HOOK(number, hand_over)
 /* clang-format off */
-#define EACH_8(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
 #define EACH_64(X, n) EACH_8(X, n##0) EACH_8(X, n##1) EACH_8(X, n##2) EACH_8(X, n##3) \
                       EACH_8(X, n##4) EACH_8(X, n##5) EACH_8(X, n##6) EACH_8(X, n##7)
 #define EACH_HOOK(X) EACH_64(X, 00) EACH_64(X, 01) EACH_64(X, 02) EACH_64(X, 03) \
                      EACH_64(X, 04) EACH_64(X, 05) EACH_64(X, 06) EACH_64(X, 07)
-EACH_HOOK(DEFINE_HOOK)
+EACH_HOOK(DEFINE_ANY_HOOK)
 static any_function *const hooks[HOOK_COUNT] = {EACH_HOOK(LIST_HOOK)};
 /* clang-format on */
+
+static void *hook_of(size_t number)
+{
+    return __extension__(void *)(number < LAUNCH_HOOK_COUNT ? listener->launch_hooks[number]
+                                                            : hooks[number]);
+}
+
+/* HOOK_COUNT if none is left. */
+static size_t take_binding(bool is_bound_launch)
+{
+    if (is_bound_launch && launch_binding_count < LAUNCH_HOOK_COUNT)
+        return launch_binding_count++;
+    return binding_count < HOOK_COUNT ? binding_count++ : HOOK_COUNT;
+}
 
 static bool serves(size_t number, const char *symbol, const void *next)
 {
     const struct binding *const binding = &bindings[number];
     if (!next)
         return strcmp(binding->unbound_symbol, symbol) == 0;
-    return next == binding->next || next == __extension__(void *) hooks[number];
+    return next == binding->next || next == hook_of(number);
 }
 
 static void *bind_hook(const char *symbol, void *next, bool is_per_thread)
@@ -133,8 +128,11 @@ static void *bind_hook(const char *symbol, void *next, bool is_per_thread)
     size_t number = 0;
     while (number < binding_count && !serves(number, symbol, next))
         number++;
-    if (number == binding_count && number < HOOK_COUNT) {
-        struct binding *const binding = &bindings[binding_count++];
+    const bool is_new = number == binding_count;
+    if (is_new)
+        number = take_binding(next && function->role == ROLE_LAUNCH && function->deed != DEED_NONE);
+    if (is_new && number < HOOK_COUNT) {
+        struct binding *const binding = &bindings[number];
         binding->function = (struct hooked_function){*function, is_per_thread, ""};
         const char *const name = symbol + strspn(symbol, "_");
         FORMAT(binding->function.name, "%.*s", (int)strcspn(name, "_"), name);
@@ -146,7 +144,7 @@ static void *bind_hook(const char *symbol, void *next, bool is_per_thread)
     }
     unlock_bindings();
     if (number < HOOK_COUNT)
-        return __extension__(void *) hooks[number];
+        return hook_of(number);
     if (!atomic_flag_test_and_set(&has_warned))
         print_warning("%s is not watched: all %d hooks are in use", symbol, HOOK_COUNT);
     return next;

@@ -61,11 +61,18 @@ static inline CUstream stream_of_call(const struct driver_call *call)
     return real_stream(call, argument_of(call, ARGUMENT_STREAM));
 }
 
+/* On x86-64 and Arm, a function is not harmed by more integer arguments than it takes. */
+#define ANY_PARAMETERS                                                                         \
+    uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g, \
+        uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l, uintptr_t m, uintptr_t n
+typedef CUresult any_function(ANY_PARAMETERS);
+
 /* Makes the call with intercept_around, and returns its status. */
 typedef CUresult call_handler(struct driver_call *call);
 
 struct listener {
     call_handler *(*handler_for)(enum role role); /* asked once for each hook */
+    any_function *const *launch_hooks;            /* EACH_LAUNCH_HOOK, with the handler inline */
     void (*takes_signal)(int signal);  /* the program is about to set or read its action */
     void (*imports)(const char *path); /* Python is about to start that extension module */
 
