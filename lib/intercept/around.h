@@ -12,8 +12,8 @@ struct hooked_thread {
     bool is_listening;
 };
 
-/* CUDA uses keys too, so their code and data are in the caches, as those of __tls_get_addr are not.
- * The key has no value until the thread has asked for its state the slow way. */
+/* A key finds it sooner than __tls_get_addr does, and initial-exec storage could make dlopen fail.
+ * The key has no value until the thread has asked the slow way. */
 extern pthread_key_t hooked_thread_key;
 __attribute__((cold)) struct hooked_thread *meet_hooked_thread(void);
 
@@ -47,36 +47,5 @@ intercept_around(struct driver_call *call, void (*before)(struct driver_call *),
     self->call = NULL;
     return call->status;
 }
-
-struct binding {
-    _Alignas(64) void *_Atomic next; /* a call reads only the first cache line */
-    call_handler *handler;
-    struct hooked_function function;
-    char unbound_symbol[FUNCTION_NAME_SIZE]; /* "" if `next` was known */
-};
-extern struct binding bindings[];
-
-/* Hooks differ only in their binding, whose number they spell in octal. Every member of the call is
- * given, since clearing the rest would cost more than the hook does. */
-#define DEFINE_HOOK(number, make_call)                                         \
-    static CUresult hook_##number(ANY_PARAMETERS)                              \
-    {                                                                          \
-        struct binding *const binding = &bindings[number];                     \
-        struct driver_call call = {&binding->function.is,                      \
-                                   &binding->function,                         \
-                                   {a, b, c, d, e, f, g, h, i, j, k, l, m, n}, \
-                                   __builtin_return_address(0),                \
-                                   __builtin_frame_address(0),                 \
-                                   binding->next,                              \
-                                   CUDA_SUCCESS,                               \
-                                   {0, 0}};                                    \
-        return make_call(binding, &call);                                      \
-    }
-#define LIST_HOOK(number) hook_##number,
-/* clang-format off */
-#define EACH_8(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define EACH_LAUNCH_HOOK(X) EACH_8(X, 000) EACH_8(X, 001)
-/* clang-format on */
-enum { LAUNCH_HOOK_COUNT = 16 };
 
 #endif

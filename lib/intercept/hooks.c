@@ -1,6 +1,7 @@
 #include "intercept/hooks.h"
 
 #include "intercept/around.h"
+#include "intercept/binding.h"
 #include "intercept/compiler_log.h"
 #include "os/lock.h"
 #include "os/modules.h"
@@ -20,8 +21,7 @@ static size_t binding_count = LAUNCH_HOOK_COUNT;
 static size_t launch_binding_count;
 
 static _Thread_local struct hooked_thread hooked_thread;
-pthread_key_t hooked_thread_key =
-    PTHREAD_KEYS_MAX; /* invalid, so without a value, until it is made */
+pthread_key_t hooked_thread_key = PTHREAD_KEYS_MAX; /* no key, and so no value, unless it is made */
 
 void prepare_hooks(const struct listener *given)
 {

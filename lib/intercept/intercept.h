@@ -72,7 +72,7 @@ typedef CUresult call_handler(struct driver_call *call);
 
 struct listener {
     call_handler *(*handler_for)(enum role role); /* asked once for each hook */
-    any_function *const *launch_hooks;            /* EACH_LAUNCH_HOOK, with the handler inline */
+    any_function *const *launch_hooks;            /* see binding.h */
     void (*takes_signal)(int signal);  /* the program is about to set or read its action */
     void (*imports)(const char *path); /* Python is about to start that extension module */
 

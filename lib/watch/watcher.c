@@ -6,6 +6,7 @@
 #include "diagnose/facts.h"
 #include "guard/guard.h"
 #include "intercept/around.h"
+#include "intercept/binding.h"
 #include "os/clock.h"
 #include "os/modules.h"
 #include "os/process.h"
