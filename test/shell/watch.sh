@@ -152,6 +152,34 @@ END
     has 'other dlsym'
 }
 
+test_each_of_many_launch_functions_keeps_its_own_hook() {
+    {
+        for i in {0..599}; do echo "static int launch_$i(void) { return $i ? 10000 + $i : 0; }"; done
+        echo "int (*const launches[])(void) = {$(printf 'launch_%d,' {0..599})};"
+        echo 'int cuGetProcAddress_v2(const char *name, void **found, int version) { *found = launches[version]; return 0; }'
+    } >many.c
+    echo '#include <stdio.h>
+        typedef int launch(long, long, long, long, long, long, long, long, long, long, long);
+        extern launch *const launches[];
+        int cuGetProcAddress_v2(const char *, launch **, int, long, void *);
+        int main(void) {
+            int hooked = 0, wrong = 0;
+            for (int i = 0; i < 600; i++) {
+                launch *first, *again;
+                cuGetProcAddress_v2("cuLaunchKernel", &first, i, 0, 0);
+                cuGetProcAddress_v2("cuLaunchKernel", &again, i, 0, 0);
+                hooked += first != launches[i];
+                wrong += first != again || first(0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0) != (i ? 10000 + i : 0);
+            }
+            printf("%s hooked, %d wrong\n", hooked > 400 && hooked < 600 ? "most" : "few or all", wrong);
+        }' >main.c
+    gcc -shared -fPIC many.c -o libmany.so
+    gcc main.c ./libmany.so
+    watched 0 ./a.out
+    has 'most hooked, 0 wrong'
+    [ "$(grep -c 'hooks are in use' output)" = 1 ] || fail "not one warning:"
+}
+
 test_with_no_driver_nothing_of_it_is_found() {
     echo '#include <dlfcn.h>
         int main(void) { return dlsym(RTLD_DEFAULT, "cuGetProcAddress_v2") || !dlerror() || dlsym(RTLD_DEFAULT, "cuCtxDestroy_v2"); }' >main.c
