@@ -171,7 +171,7 @@ test_each_of_many_launch_functions_keeps_its_own_hook() {
                 hooked += first != launches[i];
                 wrong += first != again || first(0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0) != (i ? 10000 + i : 0);
             }
-            printf("%s hooked, %d wrong\n", hooked > 400 && hooked < 600 ? "most" : "few or all", wrong);
+            printf("%s hooked, %d wrong", hooked > 400 && hooked < 600 ? "most" : "few or all", wrong);
         }' >main.c
     gcc -shared -fPIC many.c -o libmany.so
     gcc main.c ./libmany.so
