@@ -281,22 +281,16 @@ static inline void after_wait(struct driver_call *call)
         recorder_after_and_confirm(call);
 }
 
-__attribute__((always_inline)) static inline CUresult make_launch(const struct binding *binding,
-                                                                  struct driver_call *call)
-{
-    (void)binding;
-    return intercept_around(call, before_quick, after_launch);
-}
-
-#define DEFINE_LAUNCH_HOOK(number) \
-    __attribute__((hot, aligned(64), flatten)) DEFINE_HOOK(number, make_launch)
-EACH_LAUNCH_HOOK(DEFINE_LAUNCH_HOOK)
-static any_function *const launch_hooks[LAUNCH_HOOK_COUNT] = {EACH_LAUNCH_HOOK(LIST_HOOK)};
-
 __attribute__((hot)) static CUresult hear_launch(struct driver_call *call)
 {
     return intercept_around(call, before_quick, after_launch);
 }
+
+#define HEAR_LAUNCH(binding, call) hear_launch(call)
+#define DEFINE_LAUNCH_HOOK(number) \
+    __attribute__((hot, aligned(64), flatten)) DEFINE_HOOK(number, HEAR_LAUNCH)
+EACH_LAUNCH_HOOK(DEFINE_LAUNCH_HOOK)
+static any_function *const launch_hooks[LAUNCH_HOOK_COUNT] = {EACH_LAUNCH_HOOK(LIST_HOOK)};
 
 __attribute__((hot)) static CUresult hear_wait(struct driver_call *call)
 {
