@@ -27,6 +27,12 @@ void prepare_hooks(const struct listener *given)
 {
     listener = given;
     pthread_key_create(&hooked_thread_key, NULL);
+    /* Careless programs use or delete key 0 without having made it, so it is left to them. */
+    if (hooked_thread_key == 0) {
+        hooked_thread_key = PTHREAD_KEYS_MAX;
+        pthread_key_create(&hooked_thread_key, NULL);
+        pthread_key_delete(0);
+    }
 }
 
 struct hooked_thread *meet_hooked_thread(void)

@@ -180,6 +180,25 @@ test_each_of_many_launch_functions_keeps_its_own_hook() {
     [ "$(grep -c 'hooks are in use' output)" = 1 ] || fail "not one warning:"
 }
 
+test_a_program_that_deletes_a_key_which_it_never_made() {
+    echo '#include <cuda.h>
+        #include <pthread.h>
+        static pthread_key_t never_made, own;
+        static long data[2];
+        int main(void) {
+            pthread_key_delete(never_made);
+            pthread_key_create(&own, 0);
+            pthread_setspecific(own, data);
+            data[0] = 1;
+            cuLaunchKernel(0, 666, 1, 1, 1, 1, 1, 7, 0, 0, (void **)11);
+            return cuCtxSynchronize() ? 9 : 0;
+        }' >main.c
+    gcc main.c "${CUDA_FLAGS[@]}" "$DRIVER" -lpthread
+    expect 9 ./a.out
+    watched 9 --survive ./a.out
+    named
+}
+
 test_with_no_driver_nothing_of_it_is_found() {
     echo '#include <dlfcn.h>
         int main(void) { return dlsym(RTLD_DEFAULT, "cuGetProcAddress_v2") || !dlerror() || dlsym(RTLD_DEFAULT, "cuCtxDestroy_v2"); }' >main.c
