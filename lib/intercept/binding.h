@@ -34,7 +34,8 @@ extern struct binding bindings[];
 /* clang-format on */
 
 /* The first bindings are kept for launches, and the listener defines their hooks with its handler
- * inline: that saves a launch about 0.5%. Once they are taken, a launch gets an ordinary hook. */
+ * inline: that saves a launch about 0.5%. Once they are taken, or if the loader has yet to bind
+ * it, a launch gets an ordinary hook. */
 #define EACH_LAUNCH_HOOK(X) EACH_8(X, 000) EACH_8(X, 001)
 enum { LAUNCH_HOOK_COUNT = 16 };
 
