@@ -36,10 +36,11 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS)
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
 
 DEPENDENCIES := -lgcc_s -ldw -lelf -ldl -lpthread
+COMMAND_DEPENDENCIES := -ljansson -ldl
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(sort $(filter-out lib/agent/preload.c lib/agent/module.c,$(wildcard lib/*/*.c lib/*/*/*.c))))
-COMMAND_OBJECTS := $(call objects,$(sort $(wildcard src/*.c lib/util/*.c)))
+COMMAND_OBJECTS := $(call objects,$(sort $(wildcard src/*.c src/*/*.c lib/util/*.c)))
 
 SONAME := libcucheck.so.$(MAJOR)
 SHARED := $(BUILD)/lib/libcucheck.so.$(VERSION)
@@ -59,7 +60,7 @@ RPATH ?= $$ORIGIN/../lib:$$ORIGIN/$(call relative,$(BINDIR),$(LIBDIR))
 all: $(SHARED) $(STATIC) $(PRELOAD) $(WATCHER) $(COMMAND) ## the libraries and the command
 
 prerequisites:
-	@missing=; for need in 'elfutils/libdw.h libdw-dev' \
+	@missing=; for need in 'elfutils/libdw.h libdw-dev' 'jansson.h libjansson-dev' \
 		'nvtx3/nvToolsExt.h the CUDA toolkit (set CUDA_HOME)'; do \
 		$(CC) $(LANGUAGE) $(CPPFLAGS) -E -include "$${need%% *}" -x c /dev/null >/dev/null 2>&1 || \
 			missing="$$missing, $${need#* }"; \
@@ -67,6 +68,7 @@ prerequisites:
 	[ -f "$$($(CC) -print-file-name=libsupc++.a)" ] || missing="$$missing, libsupc++.a (in g++; on Fedora, libstdc++-static)"; \
 	[ -z "$$missing" ] || { echo "Missing:$${missing#,}. scripts/setup installs them." >&2; exit 1; }
 
+$(BUILD)/obj/src/%.o: LANGUAGE += -Isrc
 $(BUILD)/obj/%.o: %.c | prerequisites
 	$(call say,CC)
 	$(Q)$(COMPILE) -MT '$$(BUILD)/obj/$*.o' -c $< -o $@
@@ -106,7 +108,7 @@ $(BUILD)/obj/rpath: FORCE
 
 $(COMMAND): $(COMMAND_OBJECTS) $(SHARED) $(BUILD)/obj/rpath
 	$(call say,LINK)
-	$(Q)$(LINK) -o $@ $(COMMAND_OBJECTS) $(SHARED) -ldl $(if $(RPATH),-Wl$(,)-rpath='$(RPATH)')
+	$(Q)$(LINK) -o $@ $(COMMAND_OBJECTS) $(SHARED) $(COMMAND_DEPENDENCIES) $(if $(RPATH),-Wl$(,)-rpath='$(RPATH)')
 , := ,
 
 include mk/install.mk mk/develop.mk
