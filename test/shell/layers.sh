@@ -48,8 +48,8 @@ test_no_files_call_each_other_in_a_cycle() {
 }
 
 test_the_command_shares_only_util_and_the_protocol() {
-    grep -h '^#include ".*/' "$ROOT"/src/* >includes
-    expect 1 grep -vE '"(util|protocol)/' includes
+    grep -rh '^#include ".*/' "$ROOT/src" >includes
+    expect 1 grep -vE "\"(util|protocol$(find "$ROOT/src" -mindepth 1 -type d -printf '|%f'))/" includes
 }
 
 run_tests
