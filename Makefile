@@ -36,7 +36,9 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS)
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
 
 DEPENDENCIES := -lgcc_s -ldw -lelf -ldl -lpthread
-COMMAND_DEPENDENCIES := -ljansson -ldl
+# libunwind also defines _Unwind_*, so libgcc comes ahead of it.
+COMMAND_DEPENDENCIES := -Wl,--push-state,--no-as-needed -lgcc_s -Wl,--pop-state \
+	-lunwind-ptrace -lunwind-generic -ljansson -lelf -ldl -lpthread
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(sort $(filter-out lib/agent/preload.c lib/agent/module.c,$(wildcard lib/*/*.c lib/*/*/*.c))))
@@ -61,7 +63,7 @@ all: $(SHARED) $(STATIC) $(PRELOAD) $(WATCHER) $(COMMAND) ## the libraries and t
 
 prerequisites:
 	@missing=; for need in 'elfutils/libdw.h libdw-dev' 'jansson.h libjansson-dev' \
-		'nvtx3/nvToolsExt.h the CUDA toolkit (set CUDA_HOME)'; do \
+		'libunwind-ptrace.h libunwind-dev' 'nvtx3/nvToolsExt.h the CUDA toolkit (set CUDA_HOME)'; do \
 		$(CC) $(LANGUAGE) $(CPPFLAGS) -E -include "$${need%% *}" -x c /dev/null >/dev/null 2>&1 || \
 			missing="$$missing, $${need#* }"; \
 	done; \

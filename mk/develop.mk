@@ -136,7 +136,12 @@ $(T)/gpu/first_call_%: test/gpu/first_call.c $(SHARED) $(STUB) $(TEST_HEADERS)
 	$(call say,CC)
 	$(Q)$(TEST_CC) $< -o $@ $(USE_SHARED) $(CUDA_LIBRARIES) $(RUNTIME)
 
-test-programs: all $(UNIT_TESTS) $(GPU_TESTS) $(GPU_PROGRAMS) $(STUB) $(FAKE) $(MODERN) examples
+$(T)/sample_threads: test/programs/sample_threads.c $(SHARED) \
+		$(call objects,src/backtrace.c $(wildcard src/threads/*.c lib/util/*.c))
+	$(call say,CC)
+	$(Q)$(TEST_CC) -Isrc $(filter %.c %.o,$^) -o $@ $(USE_SHARED) $(COMMAND_DEPENDENCIES)
+
+test-programs: all $(T)/sample_threads $(UNIT_TESTS) $(GPU_TESTS) $(GPU_PROGRAMS) $(STUB) $(FAKE) $(MODERN) examples
 
 TEST_ENVIRONMENT = BUILD=$(abspath $(BUILD)) CUDA_HOME=$(CUDA_HOME)
 

@@ -106,6 +106,11 @@ typedef enum cucheck_format {
 CUCHECK_API size_t cucheck_format_report(const cucheck_report *report, cucheck_format format,
                                          char *buffer, size_t size);
 
+/* For the cucheck command of the same release. */
+typedef void cucheck_frame_visitor_(const cucheck_frame *frame, int owner, void *data);
+CUCHECK_API void cucheck_visit_stack_(const void *stack, int trims, cucheck_frame_visitor_ *visit,
+                                      void *data);
+
 CUCHECK_END_C_
 
 #endif

@@ -1,29 +1,15 @@
 #include "frameworks/python.h"
 
 #include "util/hash.h"
+#include "util/python_layout.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/types.h>
 
-/* Offsets in CPython's own structs, on a 64-bit machine; -1 for a member that it lacks. */
-static const struct layout {
-    int minor;
-    int thread_frame, c_frame_frame;
-    int frame_previous, frame_code, frame_instruction, frame_owner;
-    int code_file, code_name, code_lines, code_instructions;
-} layouts[] = {
-    {10, 24, -1, 24, 32, 96, -1, 104, 112, 120, -1},
-    {11, 56, 8, 48, 32, 56, -1, 112, 128, 136, 184},
-    {12, 56, 0, 8, 0, 56, 70, 112, 128, 136, 192},
-    {13, 72, -1, 8, 0, 56, 70, 112, 128, 136, 200},
-    {14, 72, -1, 8, 0, 56, 74, 112, 128, 136, 208},
-};
-enum { OBJECT_TYPE = 8, FIRST_OWNER_OF_A_SHIM = 3, REFERENCE_TAG = 3 };
-
 /* None of these functions needs the GIL for what it is asked here. */
 static struct {
-    const struct layout *layout; /* NULL with no interpreter that is known */
+    const struct python_layout *layout; /* NULL with no interpreter that is known */
     const void *code_type;
     int (*is_running)(void);
     const char *(*own_thread)(void);
@@ -45,9 +31,8 @@ void python_find(void)
         FIND(code_type, "PyCode_Type") && FIND(is_running, "Py_IsInitialized") &&
         FIND(own_thread, "PyGILState_GetThisThreadState") && FIND(line_at, "PyCode_Addr2Line") &&
         FIND(length_of, "PyUnicode_GetLength") && FIND(character_of, "PyUnicode_ReadChar");
-    for (size_t i = 0; is_usable && i < COUNT_OF(layouts); i++)
-        if (layouts[i].minor == strtol(version + 2, NULL, 10))
-            python.layout = &layouts[i];
+    if (is_usable)
+        python.layout = python_layout_of(strtol(version + 2, NULL, 10));
     dlerror();
 }
 
@@ -63,7 +48,8 @@ static const char *pointer_at(const char *object, int offset)
     return pointer;
 }
 
-static int instruction_offset(const struct layout *layout, const char *frame, const char *code)
+static int instruction_offset(const struct python_layout *layout, const char *frame,
+                              const char *code)
 {
     int index;
     if (layout->code_instructions >= 0)
@@ -73,7 +59,8 @@ static int instruction_offset(const struct layout *layout, const char *frame, co
     return 2 * index;
 }
 
-static void add_frame(const struct layout *layout, const char *frame, struct python_stack *stack)
+static void add_frame(const struct python_layout *layout, const char *frame,
+                      struct python_stack *stack)
 {
     const char *code = pointer_at(frame, layout->frame_code);
     code -= (uintptr_t)code & REFERENCE_TAG;
@@ -91,7 +78,7 @@ static void add_frame(const struct layout *layout, const char *frame, struct pyt
 
 __attribute__((hot)) bool python_capture(struct python_stack *stack)
 {
-    const struct layout *const layout = python.layout;
+    const struct python_layout *const layout = python.layout;
     stack->depth = stack->fingerprint = 0;
     stack->is_cut = false;
     /* An interpreter that is ending frees the frames of its daemon threads. */
@@ -110,16 +97,8 @@ __attribute__((hot)) bool python_capture(struct python_stack *stack)
 static void add_as_utf8(struct text *text, const char *string)
 {
     const ssize_t length = python.length_of(string);
-    for (ssize_t i = 0; i < length; i++) {
-        const uint32_t character = python.character_of(string, i);
-        const unsigned followers =
-            (unsigned)((character > 0x7f) + (character > 0x7ff) + (character > 0xffff));
-        char bytes[4] = {
-            (char)((followers ? 0xff80U >> followers : 0) | character >> 6 * followers)};
-        for (unsigned j = 1; j <= followers; j++)
-            bytes[j] = (char)(0x80U | (character >> 6 * (followers - j) & 0x3fU));
-        text_add_bytes(text, bytes, followers + 1);
-    }
+    for (ssize_t i = 0; i < length; i++)
+        add_python_character(text, python.character_of(string, i));
 }
 
 int python_describe(const struct python_frame *frame, struct text *file, struct text *function)

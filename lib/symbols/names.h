@@ -2,6 +2,7 @@
 #ifndef SYMBOLS_NAMES_H
 #define SYMBOLS_NAMES_H
 
+#include "protocol/frame_owner.h"
 #include "protocol/saved_stack.h"
 #include "symbols/stack.h"
 
@@ -13,8 +14,7 @@ typedef bool frame_visitor(const cucheck_frame *frame, void *data);
 /* Visits each frame, inlined ones too, innermost first. Returns false if it was stopped. */
 bool stack_visit(const struct stack *stack, frame_visitor *visit, void *data);
 
-/* The same for a saved one. Python's frames have this for their module. */
-#define SCRIPT_MODULE "Python"
+/* The same for a saved one. */
 bool saved_stack_visit(const struct saved_stack *stack, frame_visitor *visit, void *data);
 
 #endif
