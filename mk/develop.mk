@@ -137,7 +137,7 @@ $(T)/gpu/first_call_%: test/gpu/first_call.c $(SHARED) $(STUB) $(TEST_HEADERS)
 	$(Q)$(TEST_CC) $< -o $@ $(USE_SHARED) $(CUDA_LIBRARIES) $(RUNTIME)
 
 $(T)/sample_threads: test/programs/sample_threads.c $(SHARED) \
-		$(call objects,src/backtrace.c $(wildcard src/threads/*.c lib/util/*.c))
+		$(call objects,src/backtrace.c src/json_values.c $(wildcard src/threads/*.c lib/util/*.c))
 	$(call say,CC)
 	$(Q)$(TEST_CC) -Isrc $(filter %.c %.o,$^) -o $@ $(USE_SHARED) $(COMMAND_DEPENDENCIES)
 

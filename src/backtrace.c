@@ -6,18 +6,6 @@
 
 enum { MOST_FRAMES = 20, LONGEST_FUNCTION = 200, INNERMOST_FRAMES = 3, CALLED_FRAMES = 2 };
 
-json_t *json_text(const char *bytes)
-{
-    struct text measured = text_in(NULL, 0);
-    text_add_json(&measured, bytes);
-    char *const quoted = malloc(measured.length + 1);
-    struct text text = text_in(quoted, measured.length + 1);
-    text_add_json(&text, bytes);
-    json_t *const string = quoted ? json_loads(quoted, JSON_DECODE_ANY, NULL) : NULL;
-    free(quoted);
-    return string;
-}
-
 static void keep_frame(const cucheck_frame *frame, int owner, void *data)
 {
     struct named_stack *const stack = data;

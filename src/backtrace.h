@@ -2,17 +2,14 @@
 #ifndef BACKTRACE_H
 #define BACKTRACE_H
 
+#include "json_values.h"
 #include "protocol/frame_owner.h"
 #include "protocol/saved_stack.h"
 
 #include <cucheck/report.h>
-#include <jansson.h>
 
 /* The frames of a recorded call, without the runtime's and our hooks'. NULL with no memory. */
 json_t *backtrace_of(const struct saved_stack *stack);
-
-/* Any bytes as a JSON string. Broken UTF-8 becomes U+FFFD, as in a report. */
-json_t *json_text(const char *bytes);
 
 /* The two steps of backtrace_of, for callers that also read the frames. */
 enum { MAX_NAMED_FRAMES = 2048 };

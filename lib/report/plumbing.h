@@ -4,13 +4,11 @@
 #define REPORT_PLUMBING_H
 
 #include "symbols/names.h"
+#include "util/library_files.h"
 
 bool is_runtime_frame(const cucheck_frame *frame);
 
-/* A header of C++, Thrust, CUB or the toolkit, or a file of Python or an installed package. */
-bool is_library_file(const char *file);
-
-/* A frame in such a file, in a library of the system or of NVIDIA's, or in code that nvcc wrote. */
+/* A frame in a library's file, in a module of the system or of NVIDIA's, or in what nvcc wrote. */
 bool is_library_frame(const cucheck_frame *frames, size_t index);
 
 struct trimming {

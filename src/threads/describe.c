@@ -133,16 +133,6 @@ static size_t list_groups(const struct description *description, json_t *stacks)
     return unlisted;
 }
 
-static json_t *describe_time(const struct timespec *time)
-{
-    struct tm parts;
-    char seconds[32] = "";
-    char whole[48];
-    if (gmtime_r(&time->tv_sec, &parts))
-        strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &parts);
-    return json_string(FORMAT(whole, "%s.%06ldZ", seconds, time->tv_nsec / 1000));
-}
-
 static json_t *describe(struct description *description)
 {
     const struct thread_sample *const sample = description->sample;
@@ -161,7 +151,7 @@ static json_t *describe(struct description *description)
                     *problem ? "; " : "", MOST_STACKS, unlisted);
     const json_t *const first = json_array_get(stacks, 0);
     const bool has_main = json_is_true(json_object_get(first, "is_main"));
-    return json_pack("{so so* sO* sI so}", "time", describe_time(&sample->time), "problem",
+    return json_pack("{so so* sO* sI so}", "time", json_time(sample->time_us), "problem",
                      *problem ? json_text(problem) : NULL, "where",
                      has_main ? json_object_get(first, "where") : NULL, "idle",
                      (json_int_t)description->idle, "stacks", stacks);

@@ -7,8 +7,6 @@
 #include "threads/threads.h"
 #include "util/text.h"
 
-#include <time.h>
-
 enum { MAX_SAMPLE_BYTES = STORE_SIZE / 2 };
 
 struct sampled_thread {
@@ -23,7 +21,7 @@ struct sampled_thread {
 
 struct thread_sample {
     pid_t pid;
-    struct timespec time;
+    long long time_us;
     char problem[256];
     size_t thread_count;
     struct sampled_thread *threads; /* by their age, so the main one is first */

@@ -48,7 +48,9 @@ static struct thread_sample *list_threads(pid_t pid)
     bool has_memory = sample != NULL;
     if (sample) {
         sample->pid = pid;
-        clock_gettime(CLOCK_REALTIME, &sample->time);
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        sample->time_us = now.tv_sec * 1000000LL + now.tv_nsec / 1000;
     }
     for (const struct dirent *entry; has_memory && (entry = readdir(folder));)
         if (entry->d_name[0] != '.')

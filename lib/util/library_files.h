@@ -1,0 +1,16 @@
+/* Source files that are not the user's, by their paths. */
+#ifndef UTIL_LIBRARY_FILES_H
+#define UTIL_LIBRARY_FILES_H
+
+#include <stdbool.h>
+
+/* A header of C++, Thrust, CUB or the toolkit, or a file of Python or an installed package. */
+bool is_library_file(const char *file);
+
+/* Of C++, Thrust or CUB. */
+bool is_in_library_header(const char *file);
+
+/* Python's own library counts too: decorators and runners lie between a script's frames. */
+bool is_in_python_package(const char *file);
+
+#endif
