@@ -182,7 +182,7 @@ test_a_driver_that_is_slow_or_stuck() {
         kill -STOP $!; sleep 21; kill -CONT $!; wait $!' >stopped &
     wait
     cp slow output
-    first_line_is 'cucheck: error: CUDA runtime: cudaErrorIllegalAddress (700)'
+    first_line_is 'cucheck: error: libcucheck: CUCHECK_ERROR_GPU_FAULT (10)'
     has 'a second report follows'
     named
     has 'took too long and was cut short'

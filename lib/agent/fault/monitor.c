@@ -78,21 +78,27 @@ CUresult true_status(CUresult status)
     return history.forced_status ? (CUresult)history.forced_status : status;
 }
 
-/* Until the driver gives one, the status that goes with the signs. */
-static CUresult likely_status(void)
+/* The one that the program gets, or 0 while that is open: a page fault may yet end in another. */
+static CUresult known_status(void)
 {
     if (seen.status)
         return true_status((CUresult)seen.status);
-    if (history.has_assert)
-        return CUDA_ERROR_ASSERT;
-    return first_page_fault().size ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+    return history.has_assert ? CUDA_ERROR_ASSERT : CUDA_SUCCESS;
+}
+
+/* For a fault that the driver has dropped, the status that it gives a bare program. */
+static CUresult status_to_force(void)
+{
+    if (known_status())
+        return known_status();
+    return first_page_fault().size ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_ERROR_LAUNCH_FAILED;
 }
 
 static struct fault_notice notice_of_fault(enum notice_kind kind)
 {
     struct fault_notice notice = new_notice(kind);
     own_dump_path(notice.path);
-    notice.status = (int)likely_status();
+    notice.status = (int)known_status();
     notice.has_begun = seen.dump_began_ms > 0;
     notice.page_fault = first_page_fault();
     notice.obstacle = seen.refusal ? seen.refusal : arming_obstacle();
@@ -207,7 +213,7 @@ static void take_step(enum fault_step step)
         hurry_dump();
     } else if (step == STEP_FORCE) {
         postpone_deadlines(FORCE_MS);
-        history.forced_status = (int)(likely_status() ? likely_status() : CUDA_ERROR_LAUNCH_FAILED);
+        history.forced_status = (int)status_to_force();
         force_status();
     } else if (step == STEP_GIVE_UP) {
         report(is_tearing_down() ? ENDED_BY_ABORT_IN_TEARDOWN : ENDED_BY_ABORT);
