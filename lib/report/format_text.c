@@ -4,8 +4,8 @@
 
 #include "report/fields.h"
 #include "report/plumbing.h"
-#include "report/short_name.h"
 #include "report/stack_lines.h"
+#include "util/short_name.h"
 
 struct writer {
     const cucheck_report *report;

@@ -1,7 +1,7 @@
 /* Names a saved stack for the command, and says whose each frame is. A report's stack ends in CUDA,
  * but these may be anywhere, so more kinds of library are known here. */
 #include "report/plumbing.h"
-#include "report/short_name.h"
+#include "util/short_name.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 #include "support/harness.h"
 
 #include "report/record.h"
-#include "report/short_name.h"
+#include "util/short_name.h"
 
 #define THRUST "/cuda/include/cccl/thrust/detail/reduce.inl"
 #define LONG_ARGUMENTS "thrust::device_ptr<float>, std::plus<float>, unsigned long, ((1)>(2))"

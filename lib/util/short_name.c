@@ -1,4 +1,4 @@
-#include "report/short_name.h"
+#include "util/short_name.h"
 
 #include <ctype.h>
 
