@@ -1,4 +1,5 @@
 #include "command.h"
+#include "summary/summary.h"
 
 #include <cucheck.h>
 
@@ -22,7 +23,8 @@ int usage(bool asked_for)
           "  cucheck doctor [--json] [--timeout SECONDS]\n"
           "      Why CUDA does not work here. Gives each step 60 seconds by default.\n"
           "  cucheck run [--dump | --no-dump] [--guard[=exact]] [--hang SECONDS]\n"
-          "              [--survive] [--trace] [--keep] [--json] PROGRAM [ARGUMENT...]\n"
+          "              [--log DIR] [--survive] [--trace] [--keep] [--json]\n"
+          "              PROGRAM [ARGUMENT...]\n"
           "      Run a program, and name any kernel that faults, with its line, its launch\n"
           "      and the pointer at fault. Kernels take up to 10% longer. The program gets\n"
           "      its error status, and ends as it would have.\n"
@@ -31,7 +33,11 @@ int usage(bool asked_for)
           "      --survive fails the run after a fault, even if the program exits with 0.\n"
           "      --guard makes overruns and uses after free fault; allocating is slower.\n"
           "      --hang reports a wait that makes no progress for that long, and ends it.\n"
+          "      --log also writes each process's reports and last state there.\n"
           "      --trace also lists failed driver calls; --keep keeps the GPU core dumps.\n"
+          "  cucheck summary [--json] PATH...\n"
+          "      One account of a job, from the logs of its ranks: who failed first, who\n"
+          "      never came to a collective, and where every thread was.\n"
           "  cucheck dump [--json] FILE...\n"
           "      Report the fault in a GPU core dump, or the kernels that were running.\n"
           "  cucheck --help | --version\n",
@@ -57,8 +63,11 @@ static int dispatch(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(int argc, char **argv);
-    } commands[] = {
-        {"explain", explain_main}, {"doctor", doctor_main}, {"run", run_main}, {"dump", dump_main}};
+    } commands[] = {{"explain", explain_main},
+                    {"doctor", doctor_main},
+                    {"run", run_main},
+                    {"dump", dump_main},
+                    {"summary", summary_main}};
     const char *const name = argv[0];
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcasecmp(name, commands[i].name) == 0)
@@ -69,14 +78,14 @@ static int dispatch(int argc, char **argv)
         printf("cucheck %s\n", cucheck_version());
         return EXIT_SUCCESS;
     }
-    complain("\"%s\" is not a command: use explain, doctor, run or dump", name);
+    complain("\"%s\" is not a command: use explain, doctor, run, summary or dump", name);
     return usage(false);
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        complain("a command is needed: explain, doctor, run or dump");
+        complain("a command is needed: explain, doctor, run, summary or dump");
         return usage(false);
     }
     const int status = dispatch(argc - 1, argv + 1);

@@ -1,57 +1,18 @@
 #include "command.h"
 #include "run_faults.h"
+#include "run_preload.h"
 #include "run_signals.h"
 #include "util/watch_options.h"
 
-#include <cucheck.h>
-
-#include <dlfcn.h>
 #include <errno.h>
 #include <getopt.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { EXIT_OWN_FAILURE = 125 }; /* as for env(1) */
-
-static void append_to(const char *variable, const char *item)
-{
-    const char *const before = getenv(variable);
-    char *joined = NULL;
-    if (before && *before && asprintf(&joined, "%s:%s", before, item) < 0)
-        joined = NULL;
-    setenv(variable, joined ? joined : item, 1);
-    free(joined);
-}
-
-static void preload(const char *path)
-{
-    if (access(path, R_OK) != 0)
-        complain("cannot preload %s: %s", path, strerror(errno));
-    else if (strpbrk(path, " :"))
-        complain("cannot preload %s: LD_PRELOAD allows no space or colon in a path", path);
-    else
-        append_to("LD_PRELOAD", path);
-}
-
-static void prepare_preloads(bool trace)
-{
-    Dl_info library;
-    char path[PATH_MAX];
-    char module[PATH_MAX];
-    if (!dladdr(cucheck_version(), &library) || !realpath(library.dli_fname, path)) {
-        complain("cannot find libcucheck's own folder");
-        return;
-    }
-    preload(FORMAT(module, "%.*scucheck/preload.so", (int)(file_name_of(path) - path), path));
-    if (trace) {
-        preload(path);
-        setenv("CUCHECK_TRACE", "1", 1);
-    }
-    /* Or AddressSanitizer refuses to start behind them. They replace none of its functions. */
-    append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
-}
 
 static int end_like(int status, bool faulted)
 {
@@ -69,22 +30,32 @@ static int end_like(int status, bool faulted)
 static int run(char **argv, struct faults *faults, bool fails_on_fault)
 {
     const int longest_dump_ms = 120000;
+    struct job *const job = faults->job;
     struct relay relay;
     if (!relay_start(&relay, argv)) {
         complain("cannot start a process: %s", strerror(errno));
         faults_finish(faults);
         return EXIT_OWN_FAILURE;
     }
-    while (!relay.has_ended || (faults_are_under_way(faults) && !relay.is_interrupted)) {
-        if (!relay_wait(&relay, faults->events, relay.has_ended ? longest_dump_ms : -1))
+    job_add_program(job, relay.child, argv);
+    while (!relay.has_ended || (job_is_dumping(job) && !relay.is_interrupted)) {
+        if (!relay_wait(&relay, job->events, relay.has_ended ? longest_dump_ms : -1))
             break;
-        if (relay.asked_to_end && !relay.has_ended)
+        if (relay.asked_to_end && !relay.has_ended) {
+            job_note_signal(job, relay.asked_to_end,
+                            relay_was_not_alone(&relay, relay.asked_to_end));
             faults_tell_of_waits(faults, relay.asked_to_end);
+        }
         relay.asked_to_end = 0;
         relay_update(&relay);
+        job_look(job);
         faults_update(faults);
+        job_update(job, relay.has_ended ? &relay.status : NULL);
     }
     relay_finish(&relay);
+    job_look(job);
+    faults_update(faults);
+    job_finish(job, relay.status);
     faults_finish(faults);
     return end_like(relay.status, faults->has_finding || (fails_on_fault && faults->has_fault));
 }
@@ -128,13 +99,19 @@ static bool choose_dumps(struct faults *faults, bool is_asked_for)
 
 int run_main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"trace", no_argument, NULL, 't'},       {"survive", no_argument, NULL, 's'},
-        {"keep", no_argument, NULL, 'k'},        {"json", no_argument, NULL, 'j'},
-        {"dump", no_argument, NULL, 'd'},        {"no-dump", no_argument, NULL, 'n'},
-        {"guard", optional_argument, NULL, 'g'}, {"hang", required_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},        {0}};
-    struct faults faults = {0};
+    static const struct option options[] = {{"trace", no_argument, NULL, 't'},
+                                            {"survive", no_argument, NULL, 's'},
+                                            {"keep", no_argument, NULL, 'k'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"dump", no_argument, NULL, 'd'},
+                                            {"no-dump", no_argument, NULL, 'n'},
+                                            {"guard", optional_argument, NULL, 'g'},
+                                            {"hang", required_argument, NULL, 'w'},
+                                            {"log", required_argument, NULL, 'l'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    struct job job = {0};
+    struct faults faults = {.job = &job};
     const char *guard = NULL;
     const char *hang = NULL;
     bool trace = false;
@@ -155,6 +132,8 @@ int run_main(int argc, char **argv)
             setenv("CUCHECK_FORMAT", "json", 1);
         else if (option == 'g')
             guard = optarg ? optarg : "1";
+        else if (option == 'l')
+            job.log.folder = optarg;
         else if (option == 'w')
             hang = optarg;
         else
@@ -167,8 +146,12 @@ int run_main(int argc, char **argv)
         usage(false);
         return EXIT_OWN_FAILURE;
     }
-    if (!choose_dumps(&faults, dump) || !faults_prepare(&faults))
+    if (!choose_dumps(&faults, dump) || !log_prepare(&job.log) || !faults_prepare(&faults))
         return EXIT_OWN_FAILURE;
+    if (!job_prepare(&job, faults.events)) {
+        faults_finish(&faults);
+        return EXIT_OWN_FAILURE;
+    }
     prepare_preloads(trace);
     return run(argv + optind, &faults, survive || is_guarded());
 }

@@ -49,6 +49,14 @@ struct arrival *arrivals_held(const struct arrivals *arrivals, int signal)
     return NULL;
 }
 
+bool arrivals_has_copy(const struct arrivals *arrivals, int signal)
+{
+    for (const struct arrival *each = arrivals->all; each < arrivals->all + arrivals->count; each++)
+        if (each->receiver != RELAY && each->signal == signal && !each->is_settled)
+            return true;
+    return false;
+}
+
 static bool would_merge(const struct arrival *a, const struct arrival *b)
 {
     return a->signal == b->signal && a->signal < SIGRTMIN && a->heard_ms - b->heard_ms < MERGE_MS &&

@@ -38,6 +38,9 @@ bool arrivals_add(struct arrivals *arrivals, const struct arrival *arrival);
 /* The relay's oldest unsettled arrival of `signal`, or of any signal if that is 0; or NULL. */
 struct arrival *arrivals_held(const struct arrivals *arrivals, int signal);
 
+/* Has a witness got that signal, with no arrival at the relay paired with it yet? */
+bool arrivals_has_copy(const struct arrivals *arrivals, int signal);
+
 /* Would the kernel have merged this new arrival at the relay with one before it? */
 bool arrivals_is_repeat(const struct arrivals *arrivals, const struct arrival *arrival);
 

@@ -8,12 +8,9 @@
 #include <cucheck.h>
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
-#include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void await_input(const struct faults *faults, int descriptor)
@@ -67,26 +64,19 @@ bool faults_prepare(struct faults *faults)
     return true;
 }
 
-static struct process *process_of(struct faults *faults, int pid)
+static void report(struct job *job, const struct process *process,
+                   const struct fault_notice *notice, char summary[SUMMARY_SIZE])
 {
-    for (size_t i = faults->count; i-- > 0;)
-        if (faults->processes[i].pid == pid)
-            return &faults->processes[i];
-    struct process *const grown = reallocarray(faults->processes, faults->count + 1, sizeof *grown);
-    if (!grown) {
-        complain("there is no memory to follow process %d", pid);
-        return NULL;
-    }
-    faults->processes = grown;
-    grown[faults->count] = (struct process){.pid = pid, .link = -1};
-    return &grown[faults->count++];
-}
-
-static void report(const struct process *process, const struct fault_notice *notice,
-                   char summary[SUMMARY_SIZE])
-{
-    if (!notice->is_reported)
-        cucheck_report_fault_(notice, process->record, process->record_size, summary, SUMMARY_SIZE);
+    if (notice->is_reported)
+        return;
+    cucheck_report_fault_(notice, process->record, sizeof *process->record, summary, SUMMARY_SIZE);
+    const cucheck_report *const made = cucheck_last_report();
+    const size_t length = made ? cucheck_format_report(made, CUCHECK_FORMAT_JSON, NULL, 0) : 0;
+    char *const text = length ? malloc(length + 1) : NULL;
+    if (text)
+        job_add_report(job, text,
+                       cucheck_format_report(made, CUCHECK_FORMAT_JSON, text, length + 1));
+    free(text);
 }
 
 static void end_fault(const struct faults *faults, struct process *process,
@@ -111,29 +101,8 @@ static void report_cut_short(const struct faults *faults, struct process *proces
     notice.kind = NOTICE_OVER;
     notice.ending = ENDED_WITH_PROCESS;
     notice.has_file = access(notice.path, F_OK) == 0;
-    report(process, &notice, summary);
+    report(faults->job, process, &notice, summary);
     end_fault(faults, process, &notice);
-}
-
-static void drop_record(struct process *process)
-{
-    if (process->record)
-        munmap(process->record, process->record_size);
-    process->record = NULL;
-}
-
-/* Each new record makes room, so that a long run of short processes takes little memory. */
-static void keep_record(struct faults *faults, struct process *process, int file)
-{
-    struct stat status;
-    for (struct process *each = faults->processes; each < faults->processes + faults->count; each++)
-        if (each == process ||
-            (each->record && each->link < 0 && kill(each->pid, 0) != 0 && errno == ESRCH))
-            drop_record(each);
-    process->record_size = fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
-    void *const record = mmap(NULL, process->record_size, PROT_READ, MAP_SHARED, file, 0);
-    process->record = record == MAP_FAILED ? NULL : record;
-    process->has_faulted = false; /* it may be another program by now */
 }
 
 static void begin_fault(struct process *process, const struct fault_notice *notice, int link)
@@ -151,19 +120,24 @@ static void take_notice(struct faults *faults, struct fault_notice *notice, int 
     const enum notice_kind kind = notice->kind;
     const bool is_fault = kind == NOTICE_BEGUN || kind == NOTICE_PREVIEW || kind == NOTICE_OVER;
     notice->path[sizeof notice->path - 1] = '\0';
+    notice->place.job[sizeof notice->place.job - 1] = '\0';
     faults->has_fault |= is_fault;
     faults->has_finding |= kind == NOTICE_DAMAGE || notice->hang.is_hang;
-    struct process *const process = process_of(faults, notice->pid);
-    if (!process)
+    struct process *const process = job_meet(faults->job, notice);
+    if (!process || kind == NOTICE_RANK)
         return;
-    process->rank = notice->rank;
+    if (is_rank(process))
+        notice->place = process->place; /* it may have had none from its launcher */
     process->has_faulted |= is_fault;
     if (kind == NOTICE_RECORD) {
-        keep_record(faults, process, file);
+        map_record(process, file);
+        process->has_faulted = process->has_hung = false; /* it may be another program by now */
     } else if (kind == NOTICE_BEGUN) {
         begin_fault(process, notice, link);
+        if (notice->hang.is_hang)
+            job_note_hang(faults->job, process);
     } else {
-        report(process, notice, summary);
+        report(faults->job, process, notice, summary);
         if (kind == NOTICE_OVER)
             end_fault(faults, process, notice);
         send(link, summary, strlen(summary) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
@@ -173,20 +147,28 @@ static void take_notice(struct faults *faults, struct fault_notice *notice, int 
 /* Returns false once the link has ended. */
 static bool receive_notices(struct faults *faults, int link)
 {
-    for (;;) {
+    static union {
         struct fault_notice notice;
+        char text[MAX_REPORT_MESSAGE];
+    } message;
+    for (;;) {
         int file = -1;
-        const ssize_t length = receive_with_file(link, &notice, sizeof notice, MSG_DONTWAIT, &file);
-        const bool is_ours = length == sizeof notice && notice.version == PROTOCOL_VERSION;
+        const ssize_t length =
+            receive_with_file(link, &message, sizeof message, MSG_DONTWAIT, &file);
+        const bool is_report = length > 0 && message.text[0] == '{';
+        const bool is_notice =
+            length == sizeof message.notice && message.notice.version == PROTOCOL_VERSION;
         if (length < 0 && errno == EAGAIN)
             return true;
-        if (is_ours)
-            take_notice(faults, &notice, link, file);
+        if (is_report)
+            job_add_report(faults->job, message.text, (size_t)length);
+        else if (is_notice)
+            take_notice(faults, &message.notice, link, file);
         else if (length > 0)
             complain("ignoring a process that has another release of libcucheck");
         if (file >= 0)
             close(file);
-        if (!is_ours)
+        if (!is_report && !is_notice)
             return false;
     }
 }
@@ -195,9 +177,9 @@ static void read_link(struct faults *faults, int link)
 {
     if (receive_notices(faults, link))
         return;
-    for (size_t i = 0; i < faults->count; i++)
-        if (faults->processes[i].link == link)
-            report_cut_short(faults, &faults->processes[i]);
+    EACH_PROCESS (each, &faults->job->processes)
+        if (each->link == link)
+            report_cut_short(faults, each);
     close(link);
 }
 
@@ -219,40 +201,22 @@ void faults_update(struct faults *faults)
             read_link(faults, ready[i].data.fd);
 }
 
-/* A process that ended before the signal may have been killed in a wait, long ago. */
 void faults_tell_of_waits(struct faults *faults, int signal)
 {
-    struct process *const end = faults->processes + faults->count;
     char summary[SUMMARY_SIZE];
-    for (struct process *each = faults->processes; each < end; each++)
-        each->may_wait = each->record && !each->has_faulted && kill(each->pid, 0) == 0;
-    for (struct process *each = faults->processes; each < end; each++) {
+    EACH_PROCESS (each, &faults->job->processes) {
         const struct fault_notice notice = {.version = PROTOCOL_VERSION,
                                             .kind = NOTICE_INTERRUPTED,
                                             .pid = each->pid,
-                                            .rank = each->rank,
+                                            .place = each->place,
                                             .hang.signal = signal};
-        if (each->may_wait)
-            report(each, &notice, summary);
+        if (each->record && !each->has_faulted)
+            report(faults->job, each, &notice, summary);
     }
 }
 
-bool faults_are_under_way(const struct faults *faults)
+void faults_finish(const struct faults *faults)
 {
-    for (size_t i = 0; i < faults->count; i++)
-        if (faults->processes[i].link >= 0)
-            return true;
-    return false;
-}
-
-void faults_finish(struct faults *faults)
-{
-    faults_update(faults);
-    for (size_t i = 0; i < faults->count; i++) {
-        drop_record(&faults->processes[i]);
-        free(faults->processes[i].begun);
-    }
-    free(faults->processes);
     if (faults->keep)
         rmdir(faults->folder); /* which fails if it holds a dump */
     else if (*faults->folder)

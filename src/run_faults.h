@@ -3,20 +3,10 @@
 #ifndef RUN_FAULTS_H
 #define RUN_FAULTS_H
 
-#include "protocol/notice.h"
-
-struct process {
-    int pid;
-    int rank;
-    void *record; /* mapped; or NULL */
-    size_t record_size;
-    int link;                   /* open while its dump is under way; else -1 */
-    struct fault_notice *begun; /* what it said then, or NULL */
-    bool has_faulted;
-    bool may_wait;
-};
+#include "job/job.h"
 
 struct faults {
+    struct job *job;
     bool keep;
     bool wants_no_dump;
     char folder[PATH_MAX]; /* "" if there are no dumps */
@@ -24,8 +14,6 @@ struct faults {
     int listener;
     bool has_fault;
     bool has_finding; /* of the guard or the watchdog */
-    size_t count;
-    struct process *processes;
 };
 
 /* Makes the folder and the socket, and points the program's processes at them. */
@@ -37,10 +25,7 @@ void faults_update(struct faults *faults);
 /* Reports each process that is in a long wait for the GPU, as `signal` comes. */
 void faults_tell_of_waits(struct faults *faults, int signal);
 
-/* Is a process still being dumped? It may outlive the program. */
-bool faults_are_under_way(const struct faults *faults);
-
-/* Reports what is left, and removes the folder unless it holds dumps to keep. */
-void faults_finish(struct faults *faults);
+/* Removes the folder unless it holds dumps to keep. */
+void faults_finish(const struct faults *faults);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "command.h"
 #include "run_program.h"
+#include "util/clock.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -10,7 +11,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -18,13 +18,6 @@ enum {
     HOLD_MS = 250,
     WITNESS_ANSWER_MS = 1000,
 };
-
-static double now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 bool relay_start(struct relay *relay, char **argv)
 {
@@ -87,7 +80,7 @@ static void take_in(struct relay *relay, enum receiver receiver,
                                     .code = received->ssi_code,
                                     .value = received->ssi_code == SI_QUEUE ? received->ssi_ptr : 0,
                                     .heard_ms = relay->listened_ms,
-                                    .due_ms = now_ms() + HOLD_MS};
+                                    .due_ms = monotonic_ms() + HOLD_MS};
     if (receiver == RELAY && !arrivals_is_repeat(&relay->arrivals, &arrival)) {
         const bool asks_to_end = signal == SIGINT || signal == SIGTERM;
         relay->asked_to_end = asks_to_end ? signal : relay->asked_to_end;
@@ -111,11 +104,11 @@ bool relay_wait(struct relay *relay, int descriptor, int timeout_ms)
                                {relay->witnesses[WITNESS_IN_GROUP].link, POLLIN, 0},
                                {relay->witnesses[WITNESS_OUTSIDE_GROUP].link, POLLIN, 0}};
     const struct arrival *const held = next_due(relay);
-    const double start_ms = now_ms();
+    const double start_ms = monotonic_ms();
     if (held)
         timeout_ms = held->due_ms > start_ms ? (int)(held->due_ms - start_ms) + 1 : 0;
     const bool is_in_time = poll(sources, COUNT_OF(sources), timeout_ms) != 0 || held;
-    relay->listened_ms += now_ms() - start_ms;
+    relay->listened_ms += monotonic_ms() - start_ms;
 
     struct signalfd_siginfo received;
     for (enum receiver each = 0; each < RELAY; each++)
@@ -138,9 +131,15 @@ static void question_witnesses(struct relay *relay)
     }
 }
 
+bool relay_was_not_alone(struct relay *relay, int signal)
+{
+    question_witnesses(relay);
+    return arrivals_has_copy(&relay->arrivals, signal);
+}
+
 static void pass_on_what_is_due(struct relay *relay)
 {
-    const double time_ms = now_ms();
+    const double time_ms = monotonic_ms();
     const struct arrival *const first = next_due(relay);
     if (!first || first->due_ms > time_ms)
         return;

@@ -28,6 +28,9 @@ bool relay_start(struct relay *relay, char **argv);
  * happened within the time, which is -1 for no limit. */
 bool relay_wait(struct relay *relay, int descriptor, int timeout_ms);
 
+/* Has the signal that has just come got to others too, and so perhaps to the program? */
+bool relay_was_not_alone(struct relay *relay, int signal);
+
 /* Passes on the signals that are due, sees if the program has ended, and stops when it stops. */
 void relay_update(struct relay *relay);
 

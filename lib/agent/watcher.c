@@ -1,6 +1,7 @@
 /* Putting the agent's parts together. */
 #include "agent/watcher.h"
 
+#include "agent/collectives/calls.h"
 #include "agent/dispatch.h"
 #include "agent/fault/arming.h"
 #include "agent/fault/crash.h"
@@ -32,6 +33,7 @@ static void stand_in_for_driver(void)
 static void on_record_made(int descriptor)
 {
     share_record(descriptor);
+    note_exit_later();
     crash_watch();
     hang_watch();
 }
@@ -51,6 +53,7 @@ const struct watcher *start_watcher(void)
 {
     static const struct intercept_client client = {.choose_listeners = choose_listeners,
                                                    .make_call = dispatch_call,
+                                                   .make_nccl_call = make_nccl_call,
                                                    .takes_signal = crash_yield,
                                                    .imports = guard_before_python_module,
                                                    .attaches_profiler = note_profiler,
@@ -79,5 +82,6 @@ const struct watcher *start_watcher(void)
     guard_prepare(deliver_damage, has_faulted);
     hang_prepare();
     intercept_start(&client);
+    announce_rank();
     return &watcher;
 }

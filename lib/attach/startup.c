@@ -54,7 +54,7 @@ static void trace_other_libraries(void)
 __attribute__((constructor(102))) static void start_up(void)
 {
     /* Our strings, handlers and thread data outlive any dlclose. */
-    pin_own_module();
+    pin_module(__extension__(const void *) start_up);
     find_preloaded_watcher();
     if (read_switch("CUCHECK_SYNC", false))
         make_launches_synchronous();

@@ -149,10 +149,11 @@ void cucheck_report_fault_(const void *given, const void *record, size_t record_
     const struct fault_notice *const notice = given;
     const struct record *const kept = record_size == sizeof *kept ? record : NULL;
     struct dump dump = {.pid = notice->pid,
-                        .rank = notice->rank,
+                        .rank = notice->place.rank,
                         .notice = notice,
                         .record = kept && kept->version == PROTOCOL_VERSION ? kept : NULL};
     struct text text = text_in(summary, size);
+    set_last_report(NULL); /* so the command can tell if there is one */
     if (notice->kind == NOTICE_CRASH) {
         if (dump.record)
             report_own_status(&dump, CUCHECK_ERROR_SEGFAULT, SOURCE_CRASH, NULL);

@@ -98,6 +98,8 @@ static void build_and_deliver(struct roomy_report *roomy, const struct failure *
     diagnosis.facts.is_kernel_reported = *reported_kernel() != '\0';
     diagnosis_finish(&diagnosis, report);
     add_stack_and_history(report, failure);
+    if (!folded)
+        log_for_run(report); /* first, since a sink may end the process */
     if (!log)
         delivery_write(&delivery, report);
     else if (!folded)

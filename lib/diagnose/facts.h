@@ -12,6 +12,7 @@
 #include "dump/hang_snapshot.h"
 #include "protocol/notice.h"
 #include "record/reading.h"
+#include "util/twins.h"
 
 #include <cucheck/status.h>
 
@@ -115,9 +116,6 @@ static inline bool is_nearly_full(const struct facts *facts)
 
 /* Sets `call` or `suspect` from `log` and `text`. */
 void attribute_log(struct facts *facts);
-
-/* The runtime function that is known to make this driver call, or NULL. */
-const char *runtime_twin(const char *driver_function);
 
 bool is_launch(const struct failed_call *call);
 

@@ -12,6 +12,7 @@ struct hooked_function {
     struct driver_function is;
     bool is_per_thread; /* its stream 0 is the thread's own */
     char name[FUNCTION_NAME_SIZE];
+    const struct nccl_function *nccl; /* for OP_NCCL */
 };
 
 struct launch_request {

@@ -1,5 +1,6 @@
 #include "intercept/functions.h"
 
+#include "frameworks/nccl.h"
 #include "util/text.h"
 
 #include <fnmatch.h>
@@ -269,6 +270,9 @@ void intercept_also(enum feature feature)
 /* Every import of every module is asked about, so the first letters rule most out. */
 static const struct other_function *find_other(const char *symbol)
 {
+    static const struct other_function nccl = {NCCL_FILE, ROW("nccl*", OP_NCCL, SYNC_NONE, 0)};
+    if (starts_with(symbol, "nccl"))
+        return find_nccl_function(symbol) ? &nccl : NULL;
     const char *const name = symbol + strspn(symbol, "_");
     const bool may_match = starts_with(name, "nv") || starts_with(name, "cupti");
     for (size_t i = 0; may_match && i < COUNT_OF(others); i++)

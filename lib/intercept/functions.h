@@ -6,7 +6,8 @@
 
 enum operation {
     OP_OTHER,
-    OP_LOOK_UP, /* no listener hears these three */
+    OP_LOOK_UP, /* no listener hears these four */
+    OP_NCCL,
     OP_COMPILE,
     OP_ATTACH_PROFILER,
     OP_START,

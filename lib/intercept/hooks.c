@@ -1,5 +1,6 @@
 #include "intercept/hooks.h"
 
+#include "frameworks/nccl.h"
 #include "intercept/compiler_log.h"
 #include "intercept/entry.h"
 #include "intercept/lookup.h"
@@ -93,21 +94,23 @@ static struct binding *find_unbound(const char *symbol)
 static CUresult call_like(const struct binding *same, struct binding *binding,
                           struct driver_call *call)
 {
-    const bool is_patched = is_entry_patched(hook_of(same));
+    const bool is_patched = !binding->function.nccl && is_entry_patched(hook_of(same));
     call->next = is_patched ? hook_of(same) : same->next;
     return is_patched ? call_driver(call) : binding->make_call(call);
 }
 
-/* Only the driver's functions are remembered, since other libraries may be unloaded. */
+/* Only the driver's functions and NCCL's are remembered, since other libraries may be unloaded. */
 __attribute__((noinline)) static CUresult bind_late(struct binding *binding,
                                                     struct driver_call *call)
 {
     call->next = find_definition(binding->unbound_symbol);
     if (!call->next)
         return CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;
+    if (binding->function.nccl)
+        pin_module(call->next);
     lock_bindings();
     struct binding *const same = find_binding(call->next);
-    if (!library_of_function(binding->unbound_symbol)) {
+    if (binding->function.nccl || !library_of_function(binding->unbound_symbol)) {
         binding->same = same;
         binding->next = same && same != binding ? NULL : call->next;
     }
@@ -152,13 +155,15 @@ static void fill_binding(struct binding *binding, const struct driver_function *
                          const char *symbol, void *next, bool is_per_thread)
 {
     const char *const name = symbol + strspn(symbol, "_");
-    binding->function =
-        (struct hooked_function){client->choose_listeners(function), *function, is_per_thread, ""};
+    binding->function = (struct hooked_function){client->choose_listeners(function), *function,
+                                                 is_per_thread, "", find_nccl_function(symbol)};
     FORMAT(binding->function.name, "%.*s", (int)strcspn(name, "_"), name);
     FORMAT(binding->unbound_symbol, "%s", next ? "" : symbol);
     binding->next = next;
     if (function->operation == OP_LOOK_UP)
         binding->make_call = make_look_up;
+    else if (function->operation == OP_NCCL)
+        binding->make_call = client->make_nccl_call;
     else if (function->operation == OP_COMPILE)
         binding->make_call = make_compiler_call;
     else if (function->operation == OP_ATTACH_PROFILER)

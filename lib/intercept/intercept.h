@@ -13,6 +13,7 @@
 struct intercept_client {
     uint64_t (*choose_listeners)(const struct driver_function *function); /* once for each hook */
     CUresult (*make_call)(struct driver_call *call); /* whose event is not decoded yet */
+    CUresult (*make_nccl_call)(struct driver_call *call);
     void (*takes_signal)(int signal);  /* the program is about to set or read its action */
     void (*imports)(const char *path); /* Python is about to start that extension module */
     void (*attaches_profiler)(void);

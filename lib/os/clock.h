@@ -1,10 +1,8 @@
+/* The clocks, and sleeping. */
 #ifndef OS_CLOCK_H
 #define OS_CLOCK_H
 
-long long wall_clock_us(void);
-long long rough_wall_clock_us(void); /* some milliseconds behind, and four times as quick */
-double monotonic_ms(void);
-long long rough_monotonic_ms(void);
+#include "util/clock.h"
 
 /* Not a cancellation point. */
 void sleep_ms(double ms);

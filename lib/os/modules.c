@@ -141,9 +141,9 @@ size_t count_modules(const char *prefix)
     return search.count;
 }
 
-void pin_own_module(void)
+void pin_module(const void *address)
 {
-    struct search search = {.address = (uintptr_t)pin_own_module};
+    struct search search = {.address = (uintptr_t)address};
     if (visit_modules(match_address, &search) && *search.found.path)
         dlopen(search.found.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }

@@ -34,7 +34,7 @@ struct placement place_address(const void *address);
 const char *find_module(const char *prefix);
 size_t count_modules(const char *prefix);
 
-/* Keeps the module that holds this library loaded after dlclose. For a constructor. */
-void pin_own_module(void);
+/* Keeps the module that holds `address` loaded after dlclose. This one calls the loader. */
+void pin_module(const void *address);
 
 #endif

@@ -34,17 +34,11 @@ __attribute__((constructor(101))) static void watch_fork(void)
     pthread_atfork(NULL, NULL, note_fork);
 }
 
-static const char *own_variable(const char *name, const void *unused)
-{
-    (void)unused;
-    return environment(name);
-}
-
 const struct identity *process_identity(void)
 {
     if (identity.pid == 0) {
-        identity = (struct identity){getpid(), (int)syscall(SYS_gettid),
-                                     rank_from(own_variable, NULL), ""};
+        identity =
+            (struct identity){getpid(), (int)syscall(SYS_gettid), rank_from(environment), ""};
         gethostname(identity.host, sizeof identity.host - 1);
     }
     return &identity;

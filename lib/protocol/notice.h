@@ -5,17 +5,20 @@
 
 #include "protocol/failed_call.h"
 #include "protocol/version.h"
+#include "util/rank.h"
 
 #include <limits.h>
 #include <stdbool.h>
 
 /* How `cucheck run` tells its processes of its socket, and of the folder for dumps if it wants any.
- * The third is set by --dump. */
+ * The third is set by --dump, and the fourth by --log. */
 #define RUN_VARIABLE "CUCHECK_RUN_"
 #define RUN_FOLDER_VARIABLE "CUCHECK_RUN_FOLDER_"
 #define RUN_DUMP_VARIABLE "CUCHECK_RUN_DUMP_"
+#define RUN_LOG_VARIABLE "CUCHECK_RUN_LOG_"
 
 enum notice_kind {
+    NOTICE_RANK,    /* as a rank starts, long before it may use CUDA */
     NOTICE_RECORD,  /* with a descriptor of its record */
     NOTICE_BEGUN,   /* the connection then stays open, and so shows if the process dies */
     NOTICE_PREVIEW, /* these four are answered with a summary, once the report is out */
@@ -86,6 +89,7 @@ struct hang {
     size_t count; /* of all the threads that wait */
     struct waiter {
         int thread;
+        bool is_in_nccl;
         bool is_polling;
         bool may_load; /* a kernel, at its first use */
         uint32_t site;
@@ -98,8 +102,8 @@ struct fault_notice {
     uint32_t version;
     enum notice_kind kind;
     int pid;
-    int rank;
-    int status;            /* the driver's, or the one that goes with what was seen; or 0 */
+    struct place_in_job place;
+    int status;            /* that the program gets; 0 if there is none yet */
     bool has_begun;        /* the driver set out to write a dump, so it was a kernel */
     bool may_be_requested; /* unless the user asked for that dump */
     bool has_file;
@@ -117,5 +121,9 @@ struct fault_notice {
 };
 
 enum { SUMMARY_SIZE = 512 };
+
+/* A message that starts with a brace is no notice, but a copy in JSON of a report that the process
+ * has made itself. */
+enum { MAX_REPORT_MESSAGE = 1 << 17 };
 
 #endif

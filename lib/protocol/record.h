@@ -7,6 +7,7 @@
 #ifndef PROTOCOL_RECORD_H
 #define PROTOCOL_RECORD_H
 
+#include "protocol/collectives.h"
 #include "protocol/failed_call.h"
 #include "protocol/parameters.h"
 #include "protocol/saved_stack.h"
@@ -184,7 +185,7 @@ struct stream_op {
 
 /* A thread that is in a call which may wait, or that polls. The times are rough_monotonic_ms's. */
 struct wait {
-    _Alignas(64) _Atomic int thread; /* 0 if the place is free */
+    _Alignas(64) _Atomic int thread; /* 0 if the place is free; negated for a call of NCCL */
     uint32_t site;
     uint32_t mark; /* the latest as it began */
     flag is_for_gpu;
@@ -216,6 +217,22 @@ struct recorded_context {
     flag is_primary;
     _Atomic uint64_t stack_limit; /* these two are 0 if unknown */
     _Atomic uint64_t heap_limit;
+    char device_name[64];
+    char device_bus[16];
+};
+
+/* How the process ended, and what may have led to that. The times are of the wall clock. */
+struct last_events {
+    struct last_failure { /* of a call that asked for work or memory */
+        int code;
+        uint32_t site;
+        uint64_t moment;
+        uint64_t size; /* of an allocation */
+        long long time_us;
+        char function[FUNCTION_NAME_SIZE];
+    } failure;
+    int exit_status;
+    _Atomic long long exit_us; /* 0 until it calls exit */
 };
 
 struct capture {
@@ -245,6 +262,7 @@ struct record { // NOLINT(clang-analyzer-optin.performance.Padding): what waits 
     uint64_t serials;
     uint64_t refusal_count;
     struct guarded_range guard;
+    struct last_events last;
     _Alignas(64) _Atomic uint32_t marks;
     _Atomic uint64_t stream_op_count;
     struct stream_op stream_ops[KEPT_STREAM_OPS];
@@ -260,6 +278,7 @@ struct record { // NOLINT(clang-analyzer-optin.performance.Padding): what waits 
     struct ended_objects ended_handles;
     struct object live[MAX_LIVE_OBJECTS];
     struct store store;
+    struct groups groups;
 
     /* Only for the writer. */
     uint32_t buckets[BUCKET_COUNT];

@@ -22,9 +22,7 @@ static const struct recorded_context *context_of(const struct record *record,
 
 static bool is_finished(const struct record *record, const struct launch *launch)
 {
-    return launch->state == LAUNCH_QUEUED &&
-           (launch->tick < record->queues[launch->queue % MAX_QUEUES].done.finished ||
-            launch->tick < context_of(record, launch)->done.finished);
+    return launch->state == LAUNCH_QUEUED && was_awaited(record, launch->queue, launch->tick);
 }
 
 static bool are_sound(const struct parameters *all)

@@ -4,7 +4,7 @@
 #define RECORD_READING_H
 
 #include "protocol/notice.h"
-#include "protocol/record.h"
+#include "protocol/progress.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -181,13 +181,6 @@ bool has_forgotten_runs(const struct record *record);
 
 /* `launch` is as in struct failed_call. */
 bool find_run(const struct record *record, uint64_t launch, struct run *run);
-
-/* 0 for marked work that has finished; else it is lower for the earlier work of its queue. A mark
- * is passed even by a kernel that has faulted, so this is only for hangs. */
-uint32_t place_in_queue(const struct record *record, size_t queue, uint32_t mark, uint64_t tick);
-
-/* 0 if it does not wait. */
-long long waiting_since(const struct wait *wait, long long now);
 
 /* Fills in the threads that have waited at least that long. */
 void find_waiters(const struct record *record, long long now, long long least_ms,

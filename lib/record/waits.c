@@ -3,12 +3,7 @@
 
 #include "util/text.h"
 
-long long waiting_since(const struct wait *wait, long long now)
-{
-    if (!wait->thread)
-        return 0;
-    return is_polling(wait, now) ? wait->polling_since_ms : wait->began_ms;
-}
+#include <stdlib.h>
 
 void find_waiters(const struct record *record, long long now, long long least_ms, struct hang *hang)
 {
@@ -17,8 +12,13 @@ void find_waiters(const struct record *record, long long now, long long least_ms
         const long long since = waiting_since(wait, now);
         if (since <= 0 || since > now - least_ms)
             continue;
-        struct waiter waiter = {wait->thread, is_polling(wait, now), wait->may_load != 0,
-                                wait->site,   now - since,           ""};
+        const int thread = wait->thread;
+        struct waiter waiter = {.thread = thread == INT_MIN ? 0 : abs(thread),
+                                .is_in_nccl = thread < 0,
+                                .is_polling = is_polling(wait, now),
+                                .may_load = wait->may_load != 0,
+                                .site = wait->site,
+                                .ms = now - since};
         FORMAT(waiter.function, "%.*s", FUNCTION_NAME_SIZE - 1, wait->function);
         /* The longest come first. */
         for (size_t i = 0; i < MAX_WAITERS && i <= hang->count; i++) {
@@ -30,14 +30,4 @@ void find_waiters(const struct record *record, long long now, long long least_ms
         }
         hang->count++;
     }
-}
-
-uint32_t place_in_queue(const struct record *record, size_t queue, uint32_t mark, uint64_t tick)
-{
-    const struct queue *const own = &record->queues[queue % MAX_QUEUES];
-    const uint32_t reached = own->reached;
-    const bool is_awaited =
-        tick < own->done.finished ||
-        tick < record->contexts[own->context % MAX_RECORDED_CONTEXTS].done.finished;
-    return mark && !is_awaited && mark - reached <= own->marked - reached ? mark - reached : 0;
 }

@@ -3,7 +3,9 @@
 #include "os/output.h"
 #include "os/process.h"
 #include "os/settings.h"
+#include "protocol/notice.h"
 #include "report/format.h"
+#include "util/messages.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -93,6 +95,19 @@ static void compose(struct record *record, const struct wording *wording)
     }
 }
 
+/* The program has had the report in its own way, so a copy that is lost needs no other. */
+static void copy_to_run(const cucheck_report *report)
+{
+    __attribute__((cleanup(release))) struct record record;
+    compose(&record, &(struct wording){report, CUCHECK_FORMAT_JSON, STYLE_PLAIN, NULL});
+    const char *const name = environment(RUN_VARIABLE);
+    const int link = name ? connect_to(name) : -1;
+    if (link < 0)
+        return;
+    TEMP_FAILURE_RETRY(send(link, record.text.buffer, record.text.length, MSG_NOSIGNAL));
+    close(link);
+}
+
 /* `path` is for TO_FILE. Returns 0 or an errno value. */
 static int write_to(enum destination_kind kind, const char *path, const cucheck_report *report,
                     cucheck_format format)
@@ -121,7 +136,9 @@ static int write_to(enum destination_kind kind, const char *path, const cucheck_
 void destination_write(const struct destination *destination, const cucheck_report *report)
 {
     const enum destination_kind kind = destination->kind;
-    if (kind == TO_NOWHERE)
+    if (kind == TO_RUN)
+        copy_to_run(report);
+    if (kind == TO_RUN || kind == TO_NOWHERE)
         return;
     char path[PATH_MAX];
     struct text name = text_in(path, sizeof path);

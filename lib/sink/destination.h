@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-enum destination_kind { TO_STDERR, TO_STDOUT, TO_SYSLOG, TO_NOWHERE, TO_FILE };
+enum destination_kind { TO_STDERR, TO_STDOUT, TO_SYSLOG, TO_NOWHERE, TO_FILE, TO_RUN };
 
 struct destination {
     enum destination_kind kind;

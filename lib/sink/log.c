@@ -2,7 +2,9 @@
 
 #include "os/clock.h"
 #include "os/lock.h"
+#include "os/process.h"
 #include "os/settings.h"
+#include "protocol/notice.h"
 #include "sink/destination.h"
 #include "sink/fold.h"
 
@@ -18,6 +20,7 @@ struct cucheck_log {
 DEFINE_LOCK(logs)
 static cucheck_log *open_logs;
 static cucheck_log default_log;
+static cucheck_log runs_log;
 static atomic_bool ending;
 
 static void add_to_open_logs(cucheck_log *log)
@@ -118,6 +121,23 @@ cucheck_sink default_log_sink(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_default_log);
     return cucheck_log_sink(&default_log);
+}
+
+static void open_runs_log(void)
+{
+    runs_log.destination.kind = TO_RUN;
+    add_to_open_logs(&runs_log);
+}
+
+void log_for_run(const cucheck_report *report)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!environment(RUN_VARIABLE) ||
+        report->numbers[CUCHECK_NUMBER_PID] != process_identity()->pid ||
+        !(environment(RUN_LOG_VARIABLE) || is_one_of_ranks(environment)))
+        return;
+    pthread_once(&once, open_runs_log);
+    receive(report, &runs_log);
 }
 
 cucheck_log *log_create(const char *target, cucheck_format format, const char **problem)

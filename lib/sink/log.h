@@ -18,6 +18,10 @@ cucheck_log *log_of_sink(cucheck_sink sink);
 bool log_fold(cucheck_log *log, cucheck_report *report);
 void log_write(cucheck_log *log, const cucheck_report *report);
 
+/* Under `cucheck run`, gives that a copy of this process's own report, for its --log or its summary
+ * of several ranks. */
+void log_for_run(const cucheck_report *report);
+
 /* Writes the counts not yet shown, and stops folding: the process is ending. */
 void logs_flush(void);
 

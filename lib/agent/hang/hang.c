@@ -16,7 +16,8 @@
 #include "record/reading.h"
 
 static const double most_idle_ms = 300;
-static const double longest_hold_ms = 500; /* of a mark that a wait needs */
+static const double least_for_nccl_ms = 10000; /* it connects the ranks with no sign of progress */
+static const double longest_hold_ms = 500;     /* of a mark that a wait needs */
 
 static double limit_ms, step_ms;
 static atomic_bool is_watching, is_writing;
@@ -128,8 +129,10 @@ static void take_step(struct record *record, struct watch *watch)
         update_stall(stall, wait, &progress, now);
         if (stall->quiet_ms >= limit_ms / 4 || stall->quiet_ms >= longest_hold_ms)
             stop_holding_marks(&progress.coverage, wait->mark);
-        if (proven_ms(stall, wait, now) >= allowed_ms)
-            end_for_hang(record, allowed_ms);
+        const double most_ms =
+            stall->thread < 0 && allowed_ms < least_for_nccl_ms ? least_for_nccl_ms : allowed_ms;
+        if (proven_ms(stall, wait, now) >= most_ms)
+            end_for_hang(record, most_ms);
     }
 }
 

@@ -4,9 +4,11 @@
 #include "agent/record/recorder.h"
 #include "os/output.h"
 #include "os/process.h"
+#include "os/settings.h"
 #include "util/dump_settings.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 static fault_reporter *_Atomic reporter;
 
@@ -16,17 +18,24 @@ static char first_summary[SUMMARY_SIZE];
 
 struct fault_notice new_notice(enum notice_kind kind)
 {
-    const struct identity *const self = process_identity();
     return (struct fault_notice){.version = PROTOCOL_VERSION,
                                  .kind = kind,
-                                 .pid = self->pid,
-                                 .rank = self->rank,
+                                 .pid = getpid(),
+                                 .place = place_in_job(environment),
                                  .may_be_requested = dumps_can_be_requested()};
 }
 
 void report_with(fault_reporter *own_reporter)
 {
     reporter = own_reporter;
+}
+
+void announce_rank(void)
+{
+    if (rank_from(environment) < 0 || !is_one_of_ranks(environment))
+        return;
+    const struct fault_notice notice = new_notice(NOTICE_RANK);
+    tell_run(&notice, NULL);
 }
 
 void share_record(int descriptor)

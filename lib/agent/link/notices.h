@@ -7,6 +7,7 @@
 struct fault_notice new_notice(enum notice_kind kind);
 
 void report_with(fault_reporter *reporter);
+void announce_rank(void);
 void share_record(int descriptor);
 
 /* These return once the report is out. */

@@ -17,8 +17,12 @@ void note_context(struct record *record, const struct driver_call *call)
     if (!call->found.context || context->site)
         return;
     context->site = site_of_call(record, call);
-    if (context->device >= 0 && driver_if_loaded())
-        note_device(record, driver_if_loaded(), context->device);
+    const struct driver *const driver = driver_if_loaded();
+    if (context->device < 0 || !driver)
+        return;
+    note_device(record, driver, context->device);
+    driver->device_name(context->device_name, sizeof context->device_name, context->device);
+    driver->device_bus_id(context->device_bus, sizeof context->device_bus, context->device);
 }
 
 void note_context_end(struct record *record, const struct driver_call *call)

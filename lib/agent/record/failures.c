@@ -76,6 +76,27 @@ static void describe_call(struct record *record, const struct driver_call *call,
         add_argument(described, ARGUMENT_SIZE, event->size);
 }
 
+/* Others fail in the normal course of things, as the answer to a question. */
+static bool asks_for_work_or_memory(const struct driver_call *call)
+{
+    const enum operation operation = call->event.operation;
+    return is_stream_operation(operation) || call->event.sync != SYNC_NONE ||
+           operation == OP_START || call->status == CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static void keep_as_last(struct record *record, const struct failed_call *call)
+{
+    const struct argument *const size = find_argument(call, ARGUMENT_SIZE);
+    struct last_failure *const last = &record->last.failure;
+    *last = (struct last_failure){
+        .code = call->code,
+        .site = call->site,
+        .moment = moment_now(record),
+        .size = size && call->code == CUDA_ERROR_OUT_OF_MEMORY ? size->value : 0,
+        .time_us = wall_clock_us()};
+    memcpy(last->function, call->function, sizeof last->function);
+}
+
 void note_failure(struct record *record, const struct driver_call *call)
 {
     const struct event *const event = &call->event;
@@ -85,6 +106,8 @@ void note_failure(struct record *record, const struct driver_call *call)
         latest.call.limits = limits_of(record, kernel);
     latest.at_ms = monotonic_ms();
     latest.pid = process_identity()->pid;
+    if (asks_for_work_or_memory(call) && call->status != CUDA_ERROR_DEINITIALIZED)
+        keep_as_last(record, &latest.call);
     note_refused_allocation(record, call, latest.call.site);
     note_capture_refusal(record, &latest.call);
     if (event->operation == OP_END_CAPTURE &&

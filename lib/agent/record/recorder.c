@@ -2,7 +2,10 @@
 #include "agent/record/writing.h"
 
 #include "frameworks/python.h"
+#include "os/clock.h"
 #include "os/settings.h"
+
+#include <stdlib.h>
 
 CHECK_CALL_STATE(struct recorded_call);
 
@@ -11,6 +14,21 @@ atomic_bool launches_block;
 void recorder_prepare(void)
 {
     python_find();
+}
+
+static void note_exit(int status, void *unused)
+{
+    struct record *const record = record_in_use();
+    (void)unused;
+    if (!record || record->last.exit_us)
+        return;
+    record->last.exit_status = (unsigned char)status;
+    record->last.exit_us = wall_clock_us();
+}
+
+void note_exit_later(void)
+{
+    on_exit(note_exit, NULL);
 }
 
 /* The program may set it at any time before CUDA starts. */

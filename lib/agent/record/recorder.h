@@ -23,6 +23,13 @@ static inline bool do_launches_block(void)
 
 uint32_t site_of_call(struct record *record, const struct driver_call *call);
 
+/* For a call of NCCL. It is noted only for the watchdog, and else gives NULL. */
+struct wait *begin_wait_for_ranks(struct record *record, const struct driver_call *call);
+void end_wait(struct wait *wait);
+
+/* Has the record keep the status that the process gives to exit. */
+void note_exit_later(void);
+
 /* Is it an event that other processes may wait for? */
 bool is_shared_event(struct record *record, CUevent event);
 

@@ -58,6 +58,32 @@ __attribute__((hot)) void note_wait_begin(struct record *record, const struct dr
         wait_handler();
 }
 
+/* It has a place of its own, since NCCL's calls of the driver are noted meanwhile. */
+__attribute__((hot)) struct wait *begin_wait_for_ranks(struct record *record,
+                                                       const struct driver_call *call)
+{
+    if (!notes_all_waits())
+        return NULL;
+    const long long now = rough_monotonic_ms();
+    struct wait *const wait = claim_wait(record, -process_identity()->thread, now);
+    if (!wait)
+        return NULL;
+    memcpy(wait->function, call->hooked->name, sizeof wait->function);
+    wait->is_for_gpu = true;
+    wait->may_load = false;
+    wait->mark = record->marks;
+    wait->site = site_of_call(record, call);
+    atomic_store_explicit(&wait->began_ms, now, memory_order_release);
+    wait_handler();
+    return wait;
+}
+
+void end_wait(struct wait *wait)
+{
+    atomic_store_explicit(&wait->began_ms, 0, memory_order_relaxed);
+    atomic_store_explicit(&wait->thread, 0, memory_order_release);
+}
+
 static struct wait *own_wait(struct record *record)
 {
     const int thread = process_identity()->thread;
@@ -85,7 +111,8 @@ __attribute__((hot)) void note_wait_end(struct record *record, const struct driv
     if (goes_on && !wait->polled_ms)
         wait->polling_since_ms = wait->began_ms;
     wait->polled_ms = goes_on ? wait->began_ms : 0;
-    atomic_store_explicit(&wait->began_ms, 0, memory_order_relaxed);
-    if (!goes_on)
-        atomic_store_explicit(&wait->thread, 0, memory_order_release);
+    if (goes_on)
+        atomic_store_explicit(&wait->began_ms, 0, memory_order_relaxed);
+    else
+        end_wait(wait);
 }

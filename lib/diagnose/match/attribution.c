@@ -6,77 +6,7 @@
 #include "cuda/types.h"
 #include "status/table.h"
 #include "util/text.h"
-
-/* How a runtime function treats an invalid value that it can see for itself. */
-enum refusal {
-    LEFT_TO_DRIVER,
-    LOGGED_SINCE_13,
-    SILENT /* so a logged invalid value may be an earlier call's */
-};
-
-/* The runtime functions that log every other failure. test/gpu/log_test.cu holds them to it. */
-static const struct twin {
-    const char *runtime;
-    const char *driver;
-    enum refusal refusal;
-} twins[] = {
-    {"cudaMalloc", "cuMemAlloc", LOGGED_SINCE_13},
-    {"cudaMallocAsync", "cuMemAllocAsync", LOGGED_SINCE_13},
-    {"cudaMallocFromPoolAsync", "cuMemAllocFromPoolAsync", SILENT},
-    {"cudaMallocManaged", "cuMemAllocManaged", LOGGED_SINCE_13},
-    {"cudaMallocPitch", "cuMemAllocPitch", LOGGED_SINCE_13},
-    {"cudaMallocHost", "cuMemHostAlloc", SILENT},
-    {"cudaHostAlloc", "cuMemHostAlloc", SILENT},
-    {"cudaHostRegister", "cuMemHostRegister", LEFT_TO_DRIVER},
-    {"cudaHostUnregister", "cuMemHostUnregister", LEFT_TO_DRIVER},
-    {"cudaFree", "cuMemFree", LEFT_TO_DRIVER},
-    {"cudaFreeAsync", "cuMemFreeAsync", LEFT_TO_DRIVER},
-    {"cudaFreeHost", "cuMemFreeHost", LEFT_TO_DRIVER},
-    {"cudaMemcpy", "cuMemcpy", LEFT_TO_DRIVER},
-    {"cudaMemcpy", "cuMemcpyHtoD", LEFT_TO_DRIVER},
-    {"cudaMemcpy", "cuMemcpyDtoH", LEFT_TO_DRIVER},
-    {"cudaMemcpy", "cuMemcpyDtoD", LEFT_TO_DRIVER},
-    {"cudaMemcpyAsync", "cuMemcpyAsync", LEFT_TO_DRIVER},
-    {"cudaMemcpyAsync", "cuMemcpyHtoDAsync", LEFT_TO_DRIVER},
-    {"cudaMemcpyAsync", "cuMemcpyDtoHAsync", LEFT_TO_DRIVER},
-    {"cudaMemcpyAsync", "cuMemcpyDtoDAsync", LEFT_TO_DRIVER},
-    {"cudaMemcpy2D", "cuMemcpy2DUnaligned", SILENT},
-    {"cudaMemcpy2DAsync", "cuMemcpy2DAsync", SILENT},
-    {"cudaMemset", "cuMemsetD8", LEFT_TO_DRIVER},
-    {"cudaMemsetAsync", "cuMemsetD8Async", LEFT_TO_DRIVER},
-    {"cudaIpcOpenMemHandle", "cuIpcOpenMemHandle", SILENT},
-    {"cudaSetDevice", "", LOGGED_SINCE_13},
-    {"cudaGetDeviceProperties", "", LOGGED_SINCE_13},
-    {"cudaDeviceGetAttribute", "cuDeviceGetAttribute", LEFT_TO_DRIVER},
-    {"cudaDeviceSynchronize", "cuCtxSynchronize", LEFT_TO_DRIVER},
-    {"cudaDeviceSetLimit", "cuCtxSetLimit", LEFT_TO_DRIVER},
-    {"cudaDeviceEnablePeerAccess", "cuCtxEnablePeerAccess", LOGGED_SINCE_13},
-    {"cudaStreamCreateWithFlags", "cuStreamCreate", LEFT_TO_DRIVER},
-    {"cudaStreamDestroy", "cuStreamDestroy", LEFT_TO_DRIVER},
-    {"cudaStreamQuery", "cuStreamQuery", LEFT_TO_DRIVER},
-    {"cudaStreamSynchronize", "cuStreamSynchronize", LEFT_TO_DRIVER},
-    {"cudaStreamWaitEvent", "cuStreamWaitEvent", LEFT_TO_DRIVER},
-    {"cudaStreamBeginCapture", "cuStreamBeginCapture", LEFT_TO_DRIVER},
-    {"cudaStreamEndCapture", "cuStreamEndCapture", LEFT_TO_DRIVER},
-    {"cudaEventCreateWithFlags", "cuEventCreate", LOGGED_SINCE_13},
-    {"cudaEventDestroy", "cuEventDestroy", LEFT_TO_DRIVER},
-    {"cudaEventRecord", "cuEventRecord", LEFT_TO_DRIVER},
-    {"cudaEventQuery", "cuEventQuery", LEFT_TO_DRIVER},
-    {"cudaEventSynchronize", "cuEventSynchronize", LEFT_TO_DRIVER},
-    {"cudaEventElapsedTime", "cuEventElapsedTime", SILENT},
-    {"cudaFuncSetAttribute", "cuKernelSetAttribute", SILENT},
-    {"cudaLaunchKernel", "cuLaunchKernel", LEFT_TO_DRIVER},
-    {"cudaLaunchCooperativeKernel", "cuLaunchCooperativeKernel", LEFT_TO_DRIVER},
-    {"cudaGraphLaunch", "cuGraphLaunch", LEFT_TO_DRIVER},
-};
-
-const char *runtime_twin(const char *driver_function)
-{
-    for (size_t i = 0; *driver_function && i < COUNT_OF(twins); i++)
-        if (strcmp(twins[i].driver, driver_function) == 0)
-            return twins[i].runtime;
-    return NULL;
-}
+#include "util/twins.h"
 
 bool is_launch(const struct failed_call *call)
 {
@@ -117,7 +47,7 @@ static bool is_this_call(const struct facts *facts, const struct failed_call *la
                (facts->source == SOURCE_OWN_CALL || strcmp(text->function, latest->function) == 0);
     if (text->is_launch)
         return facts->after_launch && is_launch(latest);
-    for (size_t i = 0; i < COUNT_OF(twins); i++)
+    for (size_t i = 0; i < twin_count; i++)
         if (strcmp(twins[i].runtime, text->function) == 0 && twin_logged(&twins[i], facts, latest))
             return true;
     return false;

@@ -3,6 +3,8 @@
 
 #include "diagnose/match/unfinished.h"
 #include "diagnose/phrases/launches.h"
+#include "diagnose/rules/collective.h"
+#include "frameworks/nccl.h"
 #include "util/dump_settings.h"
 
 #include <inttypes.h>
@@ -32,6 +34,8 @@ static void tell_of_waits(const struct facts *facts, cucheck_report *report)
         report_add_cause(report, "%s came when a thread had waited %.1f s for the GPU",
                          hang->signal == SIGINT ? "SIGINT" : "SIGTERM",
                          (double)hang->waiters[0].ms / 1000);
+    } else if (hang->count == 1 && hang->waiters[0].is_in_nccl) {
+        report_add_cause(report, "a call of NCCL has lasted %g s", (double)hang->stalled_ms / 1000);
     } else if (!has_marks(facts->view.record)) {
         report_add_cause(report, "a wait for the GPU has lasted %g s",
                          (double)hang->stalled_ms / 1000);
@@ -156,19 +160,24 @@ static void tell_of_kernels(const struct facts *facts, cucheck_report *report)
     else
         report_add_cause(report, "%s%zu kernel%s running", all->has_more ? "more than " : "",
                          all->count, all->count == 1 ? " was" : "s were");
+    const struct running_kernel *first = NULL;
     for (size_t i = 0; i < all->count && i < MOST_KERNELS_SHOWN; i++) {
-        note_stops(&all->kernels[i], i == 0 ? FIRST_KERNELS_STOPS : 1, report);
+        /* Where NCCL's warps wait says nothing of why they do. */
+        if (!is_nccl_kernel(all->kernels[i].name))
+            note_stops(&all->kernels[i], first ? 1 : FIRST_KERNELS_STOPS, report);
         note_launch(facts, &all->kernels[i], i > 0, report);
+        if (!first && !is_nccl_kernel(all->kernels[i].name))
+            first = &all->kernels[i];
     }
-    if (all->count)
-        advise_on_kernel(&all->kernels[0], report);
+    if (first)
+        advise_on_kernel(first, report);
     if (facts->view.record && facts->view.record->context_count > 2)
         report_add_hint(report,
                         "the process has had several contexts, and the dump may show only one");
 }
 
 static void note_stream_op(const struct facts *facts, const struct stream_op *stream_op,
-                           bool is_first, cucheck_report *report)
+                           bool is_first, bool is_brief, cucheck_report *report)
 {
     char name[FUNCTION_NAME_SIZE];
     char text[400];
@@ -183,7 +192,10 @@ static void note_stream_op(const struct facts *facts, const struct stream_op *st
                is_callback          ? "a host function"
                : runtime_twin(name) ? runtime_twin(name)
                                     : name);
-    report_add_saved_note(report, "pending", text, site_in(facts->view.record, stream_op->site));
+    struct trail *const trail = report_add_saved_note(report, "pending", text,
+                                                      site_in(facts->view.record, stream_op->site));
+    if (trail)
+        trail->is_brief = is_brief;
     if (!is_first)
         return;
     if (stream_op->address)
@@ -204,7 +216,7 @@ static bool is_shown(const struct hang_snapshot *all, const struct run *run)
     return run->is_node;
 }
 
-static void tell_of_queues(const struct facts *facts, cucheck_report *report)
+static void tell_of_queues(const struct facts *facts, bool is_brief, cucheck_report *report)
 {
     const bool has_kernels = facts->hang_snapshot && facts->hang_snapshot->count;
     const struct record *const record = facts->view.record;
@@ -218,10 +230,10 @@ static void tell_of_queues(const struct facts *facts, cucheck_report *report)
     for (size_t i = 0; i < work.count; i++) {
         const struct run *const run = &work.each[i].run;
         if (work.each[i].stream_op) {
-            note_stream_op(facts, work.each[i].stream_op, i == 0 && !has_kernels, report);
+            note_stream_op(facts, work.each[i].stream_op, i == 0 && !has_kernels, is_brief, report);
         } else if (!has_kernels || (has_marks(record) && !is_shown(facts->hang_snapshot, run))) {
             const struct arguments arguments = arguments_of(&facts->view, run);
-            note_run(report, "pending", run, &arguments, i > 0);
+            note_run(report, "pending", run, &arguments, is_brief || i > 0);
         }
     }
 }
@@ -253,19 +265,20 @@ bool rule_hang(const struct facts *facts, cucheck_report *report)
     if (facts->source != SOURCE_HANG)
         return false;
     tell_of_waits(facts, report);
+    const bool is_for_ranks = note_collectives(facts, report);
     if (facts->hang_snapshot)
         tell_of_kernels(facts, report);
     if (facts->view.record)
-        tell_of_queues(facts, report);
+        tell_of_queues(facts, is_for_ranks, report);
     note_waiters(facts, report);
     if (facts->hang && may_be_loading(facts->hang))
         report_add_hint(
             report, "a thread may be loading a kernel, which waits for all running ones: if they "
                     "wait for that kernel, load it earlier, as with CUDA_MODULE_LOADING=EAGER");
-    if (!facts->hang_snapshot && facts->hang)
+    if (!facts->hang_snapshot && facts->hang && !is_for_ranks)
         explain_missing_dump(facts, report);
     if (facts->hang && facts->hang->is_hang)
-        report_add_hint(report,
-                        "if one kernel, graph or copy may rightly take this long, raise the limit");
+        report_add_hint(report, "if %s may rightly take this long, raise the limit",
+                        is_for_ranks ? "another rank" : "one kernel, graph or copy");
     return true;
 }
