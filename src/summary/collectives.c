@@ -89,7 +89,7 @@ static const struct operation *first_beyond(struct analysis *analysis, const str
 static bool is_laggard(const struct seat *seat, int64_t common, int64_t proven)
 {
     return is_current(seat, proven) && state_of(seat)->begun == common &&
-           !(is_held_up(seat->member) && first_under_way(seat, common));
+           !(is_kept_waiting(seat->member) && first_under_way(seat, common));
 }
 
 /* The waiter whose state proves most: one that is held up, and is in the earliest operation. */
@@ -101,8 +101,8 @@ static const struct seat *find_witness(struct analysis *analysis, const struct g
     for (size_t i = 0; i < group->seats.count; i++) {
         const struct seat *const seat = seat_at(group, i);
         const struct operation *const operation = first_beyond(analysis, seat, common);
-        const int weight =
-            2 * is_held_up(seat->member) + has_hung(seat->member) + (seat->member->role != CAUSE);
+        const int weight = 2 * is_kept_waiting(seat->member) + has_hung(seat->member) +
+                           (seat->member->role != CAUSE);
         if (operation && (!best || weight > best_weight ||
                           (weight == best_weight && operation->number < (*awaited)->number))) {
             best = seat;
@@ -141,7 +141,7 @@ void find_absent(struct analysis *analysis, const struct group *group)
         else if (state_of(seat)->begun >= awaited->number &&
                  (seat == witness || first_beyond(analysis, seat, common)) &&
                  (judge_absence(seat, culprit, &kind) ||
-                  (best == BEHIND && is_held_up(seat->member))))
+                  (best == BEHIND && is_kept_waiting(seat->member))))
             add_waiter(analysis, finding, seat->member);
     }
 }
@@ -173,7 +173,7 @@ void find_not_joined(struct analysis *analysis, const struct group *group)
     for (size_t i = 0; i < group->seats.count; i++) {
         if (state_of(seat_at(group, i))->phase != JOINING)
             return;
-        held_up += is_held_up(seat_at(group, i)->member);
+        held_up += is_kept_waiting(seat_at(group, i)->member);
     }
     const bool have_all_come = group->seats.count == (size_t)group->size;
     if (held_up == 0 || (have_all_come && held_up < group->seats.count))
@@ -182,7 +182,7 @@ void find_not_joined(struct analysis *analysis, const struct group *group)
         add_finding(analysis, have_all_come ? ALL_BEGAN : UNSEEN, group, NULL);
     finding->stack = state_of(seat_at(group, 0))->stack;
     for (size_t i = 0; i < group->seats.count; i++)
-        if (is_held_up(seat_at(group, i)->member))
+        if (is_kept_waiting(seat_at(group, i)->member))
             add_waiter(analysis, finding, seat_at(group, i)->member);
     if (!have_all_come && group->size == analysis->job_size &&
         analysis->findings.count <= MOST_JOININGS)
@@ -211,7 +211,7 @@ void find_unfinished(struct analysis *analysis, const struct group *group, bool 
     for (size_t i = 0; i < group->seats.count; i++) {
         const struct seat *const seat = seat_at(group, i);
         const struct operation *const operation =
-            is_current(seat, proven) && is_held_up(seat->member) && seat->member->is_still
+            is_current(seat, proven) && is_kept_waiting(seat->member) && seat->member->is_still
                 ? first_under_way(seat, common)
                 : NULL;
         current += is_current(seat, proven);
@@ -226,7 +226,7 @@ void find_unfinished(struct analysis *analysis, const struct group *group, bool 
     for (size_t i = 0; i < group->seats.count; i++) {
         const struct seat *const seat = seat_at(group, i);
         const struct operation *const own = find_collective(seat, first->number);
-        if (is_current(seat, proven) && is_held_up(seat->member) &&
+        if (is_current(seat, proven) && is_kept_waiting(seat->member) &&
             (is_blocked(seat) || (own && is_under_way(own))) && !(own && own->progress == FINISHED))
             add_waiter(analysis, finding, seat->member);
     }

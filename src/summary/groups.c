@@ -59,7 +59,7 @@ struct side *add_side(struct analysis *analysis, struct finding *finding,
     return side;
 }
 
-bool is_held_up(const struct member *member)
+bool is_kept_waiting(const struct member *member)
 {
     return member->role == VICTIM || (member->is_still && !member->report);
 }
@@ -67,7 +67,7 @@ bool is_held_up(const struct member *member)
 bool is_blocked(const struct seat *seat)
 {
     const struct member *const member = seat->member;
-    return is_held_up(member) && member->is_still &&
+    return is_kept_waiting(member) && member->is_still &&
            (has_hung(member) || member->main->state.waited >= SECOND ||
             state_of(seat)->phase == ABORTED);
 }
@@ -93,7 +93,7 @@ bool judge_absence(const struct seat *waiter, const struct seat *absent, enum fi
     if (second->role == CAUSE && second->ending != VANISHED && first->role != CAUSE &&
         !(second->was_asked && has_only_died(second)))
         return true;
-    if (!is_held_up(first))
+    if (!is_kept_waiting(first))
         return false;
     if (second->is_still || has_finished(second) ||
         (second->role == CAUSE && second->time < first->time))

@@ -39,7 +39,7 @@ struct side *add_side(struct analysis *analysis, struct finding *finding,
                       const struct operation *operation);
 
 /* Whether it stood still or failed, and has no failure of its own to explain that. */
-bool is_held_up(const struct member *member);
+bool is_kept_waiting(const struct member *member);
 
 /* Whether it also waited for the GPU, or gave its group up. */
 bool is_blocked(const struct seat *seat);

@@ -72,10 +72,10 @@ static struct side *side_for(struct analysis *analysis, struct finding *finding,
     return finding->sides.count < MOST_SIDES ? add_side(analysis, finding, operation) : NULL;
 }
 
-static bool is_any_held_up(const struct group *group)
+static bool is_any_kept_waiting(const struct group *group)
 {
     for (size_t i = 0; i < group->seats.count; i++)
-        if (is_held_up(seat_at(group, i)->member))
+        if (is_kept_waiting(seat_at(group, i)->member))
             return true;
     return false;
 }
@@ -84,7 +84,7 @@ void find_mismatch(struct analysis *analysis, const struct group *group)
 {
     const int64_t number = first_disputed(group);
     /* Graphs can put the numbers out of step in a healthy job. */
-    if (!number || (group->has_graphs && !is_any_held_up(group)))
+    if (!number || (group->has_graphs && !is_any_kept_waiting(group)))
         return;
     struct finding *const finding = add_finding(analysis, MISMATCH, group, NULL);
     for (size_t i = 0; i < group->seats.count; i++) {
@@ -93,7 +93,7 @@ void find_mismatch(struct analysis *analysis, const struct group *group)
         struct side *const side = operation ? side_for(analysis, finding, operation) : NULL;
         if (side)
             list_add(&analysis->arena, &side->members, seat->member);
-        if (side && is_held_up(seat->member) && operation->progress != FINISHED)
+        if (side && is_kept_waiting(seat->member) && operation->progress != FINISHED)
             add_waiter(analysis, finding, seat->member);
     }
     list_sort(&finding->sides, by_size);

@@ -60,9 +60,9 @@ static void add_dispute(struct analysis *analysis, const struct pair *pair,
     struct finding *const finding = add_finding(analysis, MISMATCH, pair->group, send);
     list_add(&analysis->arena, &add_side(analysis, finding, send)->members, pair->own->member);
     list_add(&analysis->arena, &add_side(analysis, finding, receive)->members, pair->peer->member);
-    if (is_held_up(pair->own->member) && send->progress != FINISHED)
+    if (is_kept_waiting(pair->own->member) && send->progress != FINISHED)
         add_waiter(analysis, finding, pair->own->member);
-    if (is_held_up(pair->peer->member) && receive->progress != FINISHED)
+    if (is_kept_waiting(pair->peer->member) && receive->progress != FINISHED)
         add_waiter(analysis, finding, pair->peer->member);
 }
 
@@ -71,7 +71,7 @@ static bool examine(struct analysis *analysis, const struct pair *pair,
                     const struct operation *operation)
 {
     struct member *const member = pair->own->member;
-    const bool is_stuck = member->is_still && is_held_up(member) && is_under_way(operation);
+    const bool is_stuck = member->is_still && is_kept_waiting(member) && is_under_way(operation);
     if (!pair->peer || answers_to(pair, operation) == UNKNOWN) {
         if (!is_stuck)
             return false;
@@ -82,7 +82,7 @@ static bool examine(struct analysis *analysis, const struct pair *pair,
         find_transfer(pair->peer, operation->is_receive, way_back(pair), operation->number);
     enum finding_kind kind;
     if (answer && !operations_agree(operation, answer)) {
-        if (operation->is_receive || (pair->group->has_graphs && !is_held_up(member)))
+        if (operation->is_receive || (pair->group->has_graphs && !is_kept_waiting(member)))
             return false;
         add_dispute(analysis, pair, operation, answer);
         return true;
