@@ -139,7 +139,7 @@ $(T)/gpu/first_call_%: test/gpu/first_call.c $(SHARED) $(STUB) $(TEST_HEADERS)
 $(T)/sample_threads: test/programs/sample_threads.c $(SHARED) \
 		$(call objects,src/backtrace.c src/json_values.c $(wildcard src/threads/*.c lib/util/*.c))
 	$(call say,CC)
-	$(Q)$(TEST_CC) -Isrc $(filter %.c %.o,$^) -o $@ $(USE_SHARED) $(COMMAND_DEPENDENCIES)
+	$(Q)$(TEST_CC) -Isrc $(CPPFLAGS) $(filter %.c %.o,$^) -o $@ $(USE_SHARED) $(COMMAND_DEPENDENCIES)
 
 test-programs: all $(T)/sample_threads $(UNIT_TESTS) $(GPU_TESTS) $(GPU_PROGRAMS) $(STUB) $(FAKE) $(MODERN) examples
 

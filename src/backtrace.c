@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_FRAMES = 20, LONGEST_FUNCTION = 200, INNERMOST_FRAMES = 3, CALLED_FRAMES = 2 };
+enum { MOST_FRAMES = 20, ENOUGH_FRAMES = 10, LONGEST_FUNCTION = 200 };
 
 static void keep_frame(const cucheck_frame *frame, int owner, void *data)
 {
@@ -47,7 +47,7 @@ static size_t useful_depth(const struct named_stack *stack)
     return depth ? depth : stack->count;
 }
 
-enum worth { WORTH_NOTHING, WORTH_LITTLE, WORTH_MUCH, WORTH_MOST };
+enum worth { WORTH_NOTHING, WORTH_LITTLE, WORTH_SOME, WORTH_MUCH, WORTH_MOST };
 
 static bool is_users(const struct named_stack *stack, size_t index)
 {
@@ -60,40 +60,49 @@ static bool is_same_place(const cucheck_frame *one, const cucheck_frame *other)
            strcmp(one->function, other->function) == 0 && strcmp(one->file, other->file) == 0;
 }
 
+static bool is_recursion(const struct named_stack *stack, size_t index)
+{
+    enum { LONGEST_CYCLE = 4 };
+    const cucheck_frame *const at = &stack->frames[index].at;
+    for (size_t cycle = 1; cycle <= LONGEST_CYCLE && 2 * cycle <= index; cycle++)
+        if (is_same_place(at, &stack->frames[index - cycle].at) &&
+            is_same_place(at, &stack->frames[index - 2 * cycle].at))
+            return true;
+    return false;
+}
+
+/* Of a library's frames, those at which it is entered and left say the most. */
 static enum worth worth_of(const struct named_stack *stack, size_t index)
 {
     const struct named_frame *const frame = &stack->frames[index];
-    if (index >= 2 && is_same_place(&frame->at, &frame[-1].at) &&
-        is_same_place(&frame->at, &frame[-2].at))
-        return WORTH_NOTHING;
-    if (frame->owner == OWNER_USER)
-        return WORTH_MUCH;
-    if (frame->owner == OWNER_CUCHECK)
+    if (frame->owner == OWNER_CUCHECK || is_recursion(stack, index))
         return WORTH_NOTHING;
     if (index == 0)
         return WORTH_MOST;
-    const bool starts_module = strcmp(frame->at.module, frame[-1].at.module) != 0;
-    const bool ends_module =
+    if (frame->owner == OWNER_USER)
+        return WORTH_MUCH;
+    const bool is_entered =
         index + 1 == stack->count || strcmp(frame->at.module, frame[1].at.module) != 0;
-    const bool is_near_user = is_users(stack, index + 1) || is_users(stack, index + CALLED_FRAMES);
-    if (!*frame->at.function)
-        return ends_module ? WORTH_LITTLE : WORTH_NOTHING;
-    if (frame->owner == OWNER_SYSTEM)
-        return is_near_user || ends_module ? WORTH_LITTLE : WORTH_NOTHING;
-    const bool is_inner = index < INNERMOST_FRAMES;
-    return is_inner || starts_module || ends_module || is_near_user ? WORTH_LITTLE : WORTH_NOTHING;
+    if (is_entered || is_users(stack, index + 1))
+        return WORTH_SOME;
+    const bool is_of_c =
+        frame->owner == OWNER_SYSTEM && strcmp(frame->at.module, SCRIPT_MODULE) != 0;
+    if (!*frame->at.function || is_of_c)
+        return WORTH_NOTHING;
+    return strcmp(frame->at.module, frame[-1].at.module) != 0 ? WORTH_SOME : WORTH_LITTLE;
 }
 
 /* The worthiest first, and among equals the innermost. */
 static void choose_frames(const struct named_stack *stack, size_t depth,
                           const struct named_frame *telling, bool *is_kept)
 {
-    size_t room = MOST_FRAMES;
+    size_t kept = 0;
     for (enum worth worth = WORTH_MOST; worth > WORTH_NOTHING; worth--)
-        for (size_t i = 0; i < depth && room; i++)
+        for (size_t i = 0;
+             i < depth && kept < (worth == WORTH_LITTLE ? ENOUGH_FRAMES : MOST_FRAMES); i++)
             if ((&stack->frames[i] == telling ? WORTH_MOST : worth_of(stack, i)) == worth) {
                 is_kept[i] = true;
-                room--;
+                kept++;
             }
 }
 

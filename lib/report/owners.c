@@ -4,6 +4,8 @@
 #include "util/short_name.h"
 
 #include <ctype.h>
+#include <limits.h>
+#include <unistd.h>
 
 enum { NAME_SIZE = 1024 };
 
@@ -29,6 +31,14 @@ static enum frame_owner owner_of_script(const char *file)
     return !*file || is_library_file(file) ? OWNER_SYSTEM : OWNER_USER;
 }
 
+/* Their inline functions, such as the checked read of _FORTIFY_SOURCE, lie in the user's module. */
+static bool is_systems_header(const char *file)
+{
+    return starts_with(file, "/usr/include/") || strstr(file, "/include/bits/") ||
+           strstr(file, "/include/c++/") || strstr(file, "/lib/gcc/") ||
+           strstr(file, "/lib/clang/");
+}
+
 static bool is_systems(const cucheck_frame *frame)
 {
     static const char *const modules[] = {
@@ -38,7 +48,7 @@ static bool is_systems(const cucheck_frame *frame)
     static const char *const linked_in[] = {"std::", "void std::", "execute_native_thread_routine",
                                             "__libc_start_"};
     return STARTS_WITH_ANY(file_name_of(frame->module), modules) ||
-           strstr(frame->module, "/lib-dynload/") || strstr(frame->file, "/include/c++/") ||
+           strstr(frame->module, "/lib-dynload/") || is_systems_header(frame->file) ||
            strcmp(frame->function, "_start") == 0 ||
            (!*frame->file && STARTS_WITH_ANY(frame->function, linked_in));
 }
@@ -57,13 +67,20 @@ static bool is_well_known(const char *module)
     return STARTS_WITH_ANY(file_name_of(module), names);
 }
 
+static bool is_condas(const char *module)
+{
+    char path[PATH_MAX];
+    const int folder_length = (int)(file_name_of(module) - module);
+    return access(FORMAT(path, "%.*s../conda-meta", folder_length, module), F_OK) == 0;
+}
+
 static bool is_installed_library(const cucheck_frame *frame)
 {
     static const char *const of_the_system[] = {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/"};
     static const char *const of_anyone[] = {"/usr/", "/opt/"};
     if (!strstr(file_name_of(frame->module), ".so"))
         return false;
-    return STARTS_WITH_ANY(frame->module, of_the_system) ||
+    return STARTS_WITH_ANY(frame->module, of_the_system) || is_condas(frame->module) ||
            (!*frame->file && STARTS_WITH_ANY(frame->module, of_anyone));
 }
 
@@ -80,7 +97,8 @@ static enum frame_owner owner_of(const cucheck_frame pair[2])
     const char *const module = file_name_of(frame->module);
     if (strcmp(frame->module, SCRIPT_MODULE) == 0)
         return owner_of_script(frame->file);
-    if (strcmp(module, "watcher.so") == 0 || starts_with(module, "libcucheck.so"))
+    if (strcmp(module, "watcher.so") == 0 || starts_with(module, "libcucheck.so") ||
+        strstr(frame->file, "include/cucheck/"))
         return OWNER_CUCHECK;
     if (is_systems(frame))
         return OWNER_SYSTEM;

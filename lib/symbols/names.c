@@ -6,6 +6,7 @@
 #include "os/turn.h"
 #include "symbols/debug_files.h"
 #include "symbols/inline_chain.h"
+#include "util/hash.h"
 
 #include <setjmp.h>
 #include <unistd.h>
@@ -123,13 +124,22 @@ bool stack_visit(const struct stack *stack, frame_visitor *visit, void *data)
 /* Every module that a saved stack has named. They may overlap, being of several processes. */
 static Dwfl *_Atomic shelved_saved;
 
+/* Each rank loads a file at another address. Moved to one that depends on the file alone, it is
+ * read once for them all. Returns what to add to an address. */
+static uint64_t shift_of(const struct saved_module *saved)
+{
+    return saved->bias ? (hash_number(0, saved->version) >> 34U << 32U) - saved->bias : 0;
+}
+
 static Dwfl_Module *open_saved(Dwfl *modules, const struct saved_module *saved)
 {
     /* A file that was built anew since would give wrong lines. */
     if (!modules || !saved->path[0] || file_version(saved->path) != saved->version)
         return NULL;
+    const uint64_t shift = shift_of(saved);
     dwfl_report_begin_add(modules);
-    Dwfl_Module *const module = dwfl_report_module(modules, saved->path, saved->start, saved->end);
+    Dwfl_Module *const module =
+        dwfl_report_module(modules, saved->path, saved->start + shift, saved->end + shift);
     dwfl_report_end(modules, NULL, NULL);
     return module;
 }
@@ -150,7 +160,8 @@ static bool visit_saved(Dwfl **modules, const struct store *store, const struct 
         frame->file ? in_store(store, frame->file) : &none.module;
     const uintptr_t address = frame->place - 1;
     const cucheck_frame bare = {"", "", saved->path, address - saved->bias, 0, 0};
-    return visit_call(modules, open_saved(*modules, saved), address, &bare, visit, data);
+    return visit_call(modules, open_saved(*modules, saved), address + shift_of(saved), &bare, visit,
+                      data);
 }
 
 bool saved_stack_visit(const struct saved_stack *stack, frame_visitor *visit, void *data)

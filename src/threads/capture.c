@@ -135,8 +135,10 @@ static bool try_to_read(struct subject *subject, bool is_last_try)
     subject->status = status_of_task(subject->task);
     subject->wait = wait_of_task(subject->task);
     subject->thread->state = subject->status.state;
-    if (has_ended(&subject->status))
+    if (subject->status.is_ending) {
+        subject->thread->state = 'X';
         return true;
+    }
     const bool is_blocked = subject->wait.kind == WAIT_BLOCKED && subject->status.state != 'R';
     if (is_blocked && read_blocked(subject))
         return true;

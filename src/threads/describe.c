@@ -1,4 +1,6 @@
 /* A sample as JSON: equal stacks once, idle threads as a count. */
+#include "threads/frames.h"
+#include "threads/idle.h"
 #include "threads/sample.h"
 #include "threads/where.h"
 #include "util/hash.h"
@@ -87,7 +89,7 @@ static struct group *find_group(struct description *description,
         if (description->groups[i].fingerprint == fingerprint)
             return &description->groups[i];
     struct group *const group = &description->groups[description->group_count++];
-    const enum importance importance = has_users_frame(named) ? OF_THE_USER : OF_A_LIBRARY;
+    const enum importance importance = innermost(named, is_users) ? OF_THE_USER : OF_A_LIBRARY;
     *group = (struct group){fingerprint, is_main ? OF_MAIN : importance,
                             describe_stack(description, thread, is_main)};
     return group;
@@ -97,7 +99,7 @@ static void add_thread(struct description *description, size_t index)
 {
     const struct thread_sample *const sample = description->sample;
     const struct sampled_thread *const thread = &sample->threads[index];
-    if (thread->state == 'X' || thread->state == 'Z')
+    if (thread->state == 'X')
         return;
     /* Naming is slow, and a pool's threads have the very same stack. */
     size_t twin = 0;

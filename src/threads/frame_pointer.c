@@ -26,6 +26,9 @@ static uint64_t size_of_variables(const uint8_t *code, size_t length)
         if (matches(at, "\x4c\x8d\x9c\x24") && number_at(at + 4) <= -PROBED_PAGE) {
             size += (uint64_t)(-(int64_t)number_at(at + 4)); /* lea -N(%rsp), %r11 */
             is_in_loop = true;
+        } else if (matches(at, "\x49\x81\xeb") && number_at(at + 3) >= PROBED_PAGE) {
+            size += (uint64_t)number_at(at + 3); /* sub $N, %r11 */
+            is_in_loop = true;
         } else if (matches(at, "\x48\x83\xc4\x80")) { /* add $-128, %rsp */
             return size + 128;
         } else if (matches(at, "\x48\x83\xec") && at[3] < 0x80) { /* sub $N, %rsp */

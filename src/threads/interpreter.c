@@ -103,16 +103,16 @@ static void list_interpreters(struct interpreter *interpreter, uint64_t runtime)
 
 void find_interpreter(struct target *target, struct interpreter *interpreter)
 {
-    char link[64];
+    char entry[64];
     char path[PATH_MAX] = "";
-    FORMAT(link, "/proc/%d/exe", target_thread(target));
+    FORMAT(entry, "/proc/%d/exe", target_thread(target));
     const struct module *const program =
-        readlink(link, path, sizeof path - 1) > 0 ? module_named(target, path) : NULL;
+        readlink(entry, path, sizeof path - 1) > 0 ? module_named(target, path) : NULL;
     const struct module *const library = module_named(target, "libpython3.1");
     /* The program comes first, as for the loader: it may hold copies of the library's variables. */
     uint64_t symbols[SYMBOL_COUNT] = {0};
     if (program)
-        find_symbols(link, program->bias, symbols);
+        find_symbols(entry, program->bias, symbols);
     if (library && library->has_file)
         find_symbols(library->path, library->bias, symbols);
     interpreter->target = target;

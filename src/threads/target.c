@@ -187,7 +187,7 @@ static bool read_headers(struct target *target, const struct mapping *first,
                          const struct mapping *code, struct module *module)
 {
     Elf64_Ehdr header;
-    Elf64_Phdr segments[MAX_SEGMENTS];
+    Elf64_Phdr segments[MAX_SEGMENTS] = {0};
     if (!read_cached(target, first->start, &header, sizeof header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
         header.e_phnum > MAX_SEGMENTS ||

@@ -38,7 +38,7 @@ struct task_status status_of_task(struct task task)
     const char *const name = value_of(text, "Name:\t");
     const char *const state = value_of(text, "\nState:\t");
     struct task_status status = {.state = *(*state ? state : "X"),
-                                 .has_memory = number_of(text, "\nVmSize:") > 0,
+                                 .is_ending = !number_of(text, "\nVmSize:"),
                                  .inner_id = task.thread,
                                  .tracer = (pid_t)number_of(text, "\nTracerPid:"),
                                  .user = (uid_t)number_of(text, "\nUid:"),

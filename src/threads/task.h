@@ -15,20 +15,15 @@ enum { TASK_NAME_SIZE = 64 };
 
 struct task_status {
     char name[TASK_NAME_SIZE];
-    char state;      /* as ps shows it; 'X' if the thread is gone */
-    bool has_memory; /* not once it has begun to end */
-    pid_t inner_id;  /* its id in its own namespace */
+    char state;     /* as ps shows it; 'X' if the thread is gone */
+    bool is_ending; /* or has ended */
+    pid_t inner_id; /* its id in its own namespace */
     pid_t tracer;
     uid_t user;
     uint64_t sleeps; /* the times that it has given up its CPU to wait */
 };
 
 struct task_status status_of_task(struct task task);
-
-static inline bool has_ended(const struct task_status *status)
-{
-    return status->state == 'X' || status->state == 'Z';
-}
 
 struct task_wait {
     enum { WAIT_UNKNOWN, WAIT_NONE, WAIT_BLOCKED } kind;

@@ -21,7 +21,7 @@ static struct job *left_behind;
 static bool add_thread(struct thread_sample *sample, pid_t id)
 {
     const struct task_status status = status_of_task((struct task){sample->pid, id});
-    if (has_ended(&status))
+    if (status.is_ending)
         return true;
     const size_t count = sample->thread_count;
     if ((count & (count - 1)) == 0) {
@@ -107,15 +107,14 @@ static bool capture_in_time(struct thread_sample *sample, bool is_precaution)
 }
 
 /* A process that ended meanwhile would leave a sample that says less than the one before. */
-static bool has_gone(const struct thread_sample *sample)
+static bool has_gone(pid_t pid)
 {
-    bool has_thread = false;
-    for (size_t i = 0; i < sample->thread_count && !has_thread; i++) {
-        const struct task task = {sample->pid, sample->threads[i].id};
-        const struct task_status status = status_of_task(task);
-        has_thread = status.has_memory;
-    }
-    return !has_thread;
+    if (!status_of_task((struct task){pid, pid}).is_ending)
+        return false;
+    struct thread_sample *const rest = list_threads(pid);
+    const bool is_empty = !rest;
+    free_thread_sample(rest);
+    return is_empty;
 }
 
 struct thread_sample *sample_threads(pid_t pid, bool is_precaution)
@@ -125,7 +124,7 @@ struct thread_sample *sample_threads(pid_t pid, bool is_precaution)
         if (!sample)
             return NULL;
         if (capture_in_time(sample, is_precaution)) {
-            if (!has_gone(sample))
+            if (!has_gone(pid))
                 return sample;
             free_thread_sample(sample);
             return NULL;

@@ -18,6 +18,7 @@ struct walker {
     unw_addr_space_t space;
     /* libunwind-ptrace keeps one file open at a time, so each module has its own state. */
     void *files[MAX_MODULES];
+    bool uses_memory[MAX_MODULES];
     const struct snapshot *snapshot;
     struct registers registers;
     int lacking; /* a register that was asked for in vain, or -1 */
@@ -73,7 +74,8 @@ static int find_no_list(unw_addr_space_t space, unw_word_t *list, void *data)
     return -UNW_ENOINFO;
 }
 
-/* For the vDSO, and for a program that was built anew while it ran. */
+/* libunwind-ptrace cannot place the vDSO, a program that was built anew while it ran, or code that
+ * is mapped in pieces since a library such as UCX patched it. */
 static int find_in_memory(const struct module *module, unw_word_t address, unw_proc_info_t *found,
                           int needs_rules)
 {
@@ -103,12 +105,16 @@ static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_in
     const struct module *const module = module_at(current->target, address);
     if (!module)
         return -UNW_ENOINFO;
-    if (!module->has_file)
-        return find_in_memory(module, address, found, needs_rules);
     void **const file = &current->files[module->index];
-    if (!*file)
+    bool *const uses_memory = &current->uses_memory[module->index];
+    if (!*file && module->has_file)
         *file = _UPT_create(target_thread(current->target));
-    return *file ? _UPT_find_proc_info(space, address, found, needs_rules, *file) : -UNW_ENOMEM;
+    if (*file && !*uses_memory &&
+        _UPT_find_proc_info(space, address, found, needs_rules, *file) >= 0)
+        return 0;
+    const int result = find_in_memory(module, address, found, needs_rules);
+    *uses_memory |= result >= 0;
+    return result;
 }
 
 struct walker *create_walker(struct target *target)

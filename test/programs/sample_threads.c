@@ -1,13 +1,17 @@
 /* Runs a program, and prints where its threads are, as the command would.
- *   sample_threads [-p] [-r] [-t] [-u TEXT] PROGRAM...
- * By default it samples until the result holds TEXT, kills the program, and only then names it.
- *   -p  as a precaution
- *   -r  again and again, until the program ends; then it gives the program's status
- *   -t  prints the times taken
- *   -a  the program is a process id */
+ *   sample_threads [OPTION]... PROGRAM...
+ * It samples until two results in a row hold a text, kills the program, and names the last again.
+ *   -u TEXT  the text
+ *   -a       PROGRAM is the id of a process, which is left alive
+ *   -p       samples as a precaution
+ *   -r       samples until the program ends, and gives its status
+ *   -s       the same, but stops its main thread each time, whatever that is doing
+ *   -t       prints the times taken */
 #include "threads/clock.h"
+#include "threads/stop.h"
 #include "threads/threads.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,15 +45,15 @@ static struct thread_sample *take(pid_t pid)
 static int sample_until(pid_t pid, const char *wanted, bool is_child)
 {
     const double deadline = clock_ms() + 30000;
-    bool is_found = false;
+    int found = 0;
     struct thread_sample *sample = NULL;
-    while (!is_found && clock_ms() < deadline) {
+    while (found < 2 && clock_ms() < deadline) {
         free_thread_sample(sample);
         sample = take(pid);
         if (!sample)
             return 3;
         char *const text = describe(sample);
-        is_found = strstr(text, wanted) != NULL;
+        found = strstr(text, wanted) ? found + 1 : 0;
         free(text);
         pause_us(10000);
     }
@@ -61,19 +65,40 @@ static int sample_until(pid_t pid, const char *wanted, bool is_child)
     puts(text);
     free(text);
     free_thread_sample(sample);
-    return !is_found;
+    return found < 2;
+}
+
+static bool is_always_safe(void *data)
+{
+    (void)data;
+    return true;
+}
+
+static void ignore_registers(const struct registers *registers, void *data)
+{
+    (void)registers, (void)data;
 }
 
 /* Any stop that its parent hears of is printed, and undone. */
-static int sample_to_the_end(pid_t pid)
+static int sample_to_the_end(pid_t pid, bool always_stops)
 {
-    int status = 0;
-    for (long count = 1;; count++) {
-        free_thread_sample(take(pid));
+    long done = 0;
+    long timed_out = 0;
+    for (int status = 0;; pause_us(100)) {
+        if (always_stops) {
+            const int error =
+                stop_and_look(&(struct stop){pid, is_always_safe, ignore_registers, NULL});
+            done += error == 0;
+            timed_out += error == ETIMEDOUT;
+        } else {
+            struct thread_sample *const sample = take(pid);
+            done += sample != NULL;
+            free_thread_sample(sample);
+        }
         if (waitpid(pid, &status, WNOHANG | WUNTRACED) == 0)
             continue;
         if (!WIFSTOPPED(status)) {
-            printf("%ld samples\n", count);
+            printf("{\"done\": %ld, \"timed_out\": %ld}\n", done, timed_out);
             return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
         }
         printf("stopped by %d\n", WSTOPSIG(status));
@@ -85,11 +110,13 @@ int main(int argc, char **argv)
 {
     const char *wanted = "";
     bool repeats = false;
+    bool always_stops = false;
     bool is_child = true;
-    for (int option; (option = getopt(argc, argv, "+aprtu:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "+aprstu:")) != -1;) {
         is_child &= option != 'a';
         is_precaution |= option == 'p';
-        repeats |= option == 'r';
+        repeats |= option == 'r' || option == 's';
+        always_stops |= option == 's';
         prints_times |= option == 't';
         wanted = option == 'u' ? optarg : wanted;
     }
@@ -102,5 +129,5 @@ int main(int argc, char **argv)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, NULL);
-    return repeats ? sample_to_the_end(pid) : sample_until(pid, wanted, is_child);
+    return repeats ? sample_to_the_end(pid, always_stops) : sample_until(pid, wanted, is_child);
 }

@@ -95,7 +95,7 @@ test_from_a_clone() {
 
 test_make_names_what_is_missing() {
     expect 2 make -C "$ROOT" BUILD="$PWD" CPPFLAGS=-nostdinc
-    has 'Missing: libdw-dev, the CUDA toolkit'
+    has 'Missing: libdw-dev, libjansson-dev, libunwind-dev, the CUDA toolkit'
 }
 
 test_examples_without_a_gpu() {

@@ -91,7 +91,7 @@ test_glibc_2_28() {
     local old=$ROOT/build/glibc
     local root=$old/x86_64-conda-linux-gnu/sysroot
     expect 0 make -C "$ROOT" -j"$(nproc)" WERROR=1 BUILD="$PWD/old" CC="$old/bin/x86_64-conda-linux-gnu-gcc" \
-        CFLAGS=-O1 CPPFLAGS="-isystem $old/include" LDFLAGS="-L$old/lib -Wl,-rpath-link=$old/lib,--no-undefined" all
+        CFLAGS=-O1 CPPFLAGS="-idirafter $old/include" LDFLAGS="-L$old/lib -Wl,-rpath-link=$old/lib,--no-undefined" all
     local run=("$root/lib64/ld-linux-x86-64.so.2" --library-path "$root/lib64:$old/lib:$PWD/old/lib")
     expect 0 "${run[@]}" "$root/lib64/libc.so.6"
     has 'version 2.28'
@@ -104,7 +104,7 @@ test_arm_with_signed_return_addresses() {
     local tool=aarch64-linux-gnu
     local libraries=$ROOT/build/arm/lib/$tool flags=(-O2 -g -mbranch-protection=standard -isystem "$ROOT/build/arm/include")
     expect 0 make -C "$ROOT" -j"$(nproc)" WERROR=1 BUILD="$PWD/arm" CC=$tool-gcc LD=$tool-ld AR=$tool-ar OBJCOPY=$tool-objcopy \
-        CFLAGS="${flags[*]}" CPPFLAGS="-isystem $ROOT/build/arm/include" LDFLAGS="-L$libraries -Wl,-rpath-link=$libraries" \
+        CFLAGS="${flags[*]}" CPPFLAGS="-isystem $ROOT/build/arm/include -idirafter $ROOT/build/arm/include/$tool" LDFLAGS="-L$libraries -Wl,-rpath-link=$libraries" \
         all "$PWD"/arm/test/{stack_test,check_test,sink_test,modern/libcuda.so.1}
     local run=(qemu-aarch64 -cpu 'max,pauth-impdef=on' -L "/usr/$tool" -E)
     for name in stack check sink; do
