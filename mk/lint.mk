@@ -16,7 +16,7 @@ format: ## reformat the code
 lint: $(T)/vendor_statuses.h lint-python ## clang-format, clang-tidy, shellcheck, ruff and mypy
 	$(Q)clang-format --dry-run -Werror $(SOURCES)
 	$(Q)$(TEST_ENVIRONMENT) scripts/tidy $(filter %.c %.cu,$(SOURCES))
-	$(Q)shellcheck -x .ci/run bench/run test/run test/support/list-statuses test/*/*.sh \
+	$(Q)shellcheck -x .ci/run bench/run test/run test/support/launch test/support/list-statuses test/*/*.sh \
 		$(wildcard scripts/*)
 
 lint-python: ## only ruff and mypy

@@ -21,9 +21,11 @@ static nccl_handle world;
 static CUstream stream;
 static CUdeviceptr buffer;
 
-static int number_in(const char *name, const char *other_name)
+static int number_in(const char *const names[3])
 {
-    const char *const value = getenv(name) ? getenv(name) : getenv(other_name);
+    const char *value = NULL;
+    for (int i = 0; !value && i < 3; i++)
+        value = getenv(names[i]);
     REQUIRE(value);
     return (int)strtol(value, NULL, 10);
 }
@@ -209,8 +211,8 @@ int main(int argc, char **argv)
     REQUIRE(argc == 2);
     while (strcmp(chosen->name, argv[1]) != 0)
         REQUIRE(++chosen < cases + sizeof cases / sizeof *cases);
-    rank = number_in("RANK", "OMPI_COMM_WORLD_RANK");
-    size = number_in("WORLD_SIZE", "OMPI_COMM_WORLD_SIZE");
+    rank = number_in((const char *[]){"RANK", "OMPI_COMM_WORLD_RANK", "OWN_RANK"});
+    size = number_in((const char *[]){"WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "OWN_SIZE"});
     is_last = rank == size - 1;
 #ifdef WITH_MPI
     MPI_Init(&argc, &argv);

@@ -1,0 +1,168 @@
+#!/usr/bin/env bash
+# Jobs of several ranks, with a fake driver and a fake NCCL.
+# shellcheck disable=SC2016 # the inner shells expand those
+. test/support/tap.sh
+. test/support/jobs.sh
+DRIVER=$BUILD/test/modern/libcuda.so.1
+NCCL=$(mktemp -d)/libnccl.so.2
+trap 'rm -r "${NCCL%/*}"' EXIT
+export LD_LIBRARY_PATH=$BUILD/test/modern:${NCCL%/*} FAKE_DUMP=$ROOT/test/dumps/barrier.nvcudmp
+LAUNCH=("$ROOT/test/support/launch" 2)
+LIMIT=2
+
+program() {
+    [ -e "$NCCL" ] || gcc -g -D_GNU_SOURCE -I"$ROOT/test" "${CUDA_FLAGS[@]}" -shared -fPIC "$ROOT/test/support/nccl.c" -o "$NCCL" \
+        -Wl,-soname,libnccl.so.2,-Bsymbolic-functions "$DRIVER" -pthread
+    gcc -g -D_GNU_SOURCE -I"$ROOT/test" "${CUDA_FLAGS[@]}" "$ROOT/test/programs/ranks.c" -o ranks "$NCCL" "$DRIVER" "$@"
+}
+
+# eventually COMMAND...
+eventually() {
+    for _ in {1..600}; do
+        "$@" 2>/dev/null && return
+        sleep 0.05
+    done
+    fail "never true: $*"
+}
+stalled_files_are() { [ "$(find "$1/log" -name '*.stalled.jsonl' | wc -l)" = "$2" ]; }
+
+# events FOLDER EXPRESSION: a Python condition on `events`, the lines of its logs.
+events() {
+    cat "$1"/*.jsonl >output
+    python3 -c "import json
+events = [json.loads(line) for line in open('output', encoding='utf-8')]
+def of(kind, rank=None): return [x for x in events if x.get('event') == kind and rank in (None, x.get('rank'))]
+assert ($2)" || fail "not true: $2"
+}
+
+test_the_operations_in_a_log() {
+    program -Wl,-z,now
+    start healthy cucheck run --log log "${LAUNCH[@]}" ../ranks healthy
+    start graph cucheck run --log log "${LAUNCH[@]}" ../ranks graph
+    start killed cucheck run --log log "${LAUNCH[@]}" ../ranks killed
+    wait
+    events healthy/log "[[(x['kind'], x['number'], x['count'], x['type'], x['progress']) for x in g['operations']] for g in of('state', 1)[-1]['groups']] ==
+        [[('all-reduce', n, 1024, 'float32', 'finished') for n in (1, 2, 3)] + [(k, 1, 1024, 'int32', 'finished') for k in ('send', 'receive')],
+        [('all-reduce', 1, 1024, 'float32', 'finished')]]"
+    events healthy/log "[(a['id'] == b['id'], a['rank'], b['rank'], a['size'], a['phase']) for a, b in zip(of('state', 0)[-1]['groups'], of('state', 1)[-1]['groups'])] ==
+        [(True, 0, 1, 2, 'destroyed'), (True, 1, 0, 2, 'destroyed')] and len({g['id'] for g in of('state', 0)[-1]['groups']}) == 2"
+    events healthy/log "[x['exit_status'] for x in of('end')] == [0, 0] and not any('failed_call' in x or 'threads' in x for x in events)"
+    events graph/log "[x['progress'] for x in of('state', 0)[-1]['groups'][0]['operations']][3:] == ['captured', 'finished']"
+    # The abort has let its stream finish.
+    events killed/log "[(g['phase'], g['error']['name'], g['operations'][-1]['progress']) for g in of('state', 0)[-1]['groups']] == [('aborted', 'ncclRemoteError', 'queued')]"
+}
+
+test_a_stuck_job_that_is_ended() {
+    program
+    for whom in command group; do
+        start $whom setsid sh -c 'echo $$ >pid; exec "$@"' - cucheck run --log log "${LAUNCH[@]}" ../ranks skip
+    done
+    eventually stalled_files_are command 2
+    eventually stalled_files_are group 2
+    summary group
+    leads_with "rank 0 is in all-reduce 4 of a group of 2; rank 1 never began it, and $(asleep)"
+    kill -TERM -- "$(cat command/pid)" "-$(cat group/pid)"
+    wait
+    kill -KILL -- "-$(cat command/pid)" # this launcher passes no signal on
+    for whom in command group; do
+        outcome $whom failed
+        matches "rank 0 (is|was) in all-reduce 4 of a group of 2; rank 1 never began it, and $(asleep)"
+        [ "$(grep -c 'stay_away (' output)" = 1 ] || fail "rank 1's stack is not there once:"
+        stalled_files_are $whom 0
+    done
+}
+
+test_a_job_that_is_killed_with_its_commands() {
+    program
+    start skip setsid sh -c 'echo $$ >pid; exec "$@"' - "${LAUNCH[@]}" cucheck run --log log ../ranks skip
+    eventually stalled_files_are skip 2
+    kill -KILL -- "-$(cat skip/pid)"
+    wait
+    summary skip
+    leads_with "rank 1 never began it, and $(asleep)"
+}
+
+test_a_busy_job_that_is_cancelled_gets_no_report() {
+    program
+    start endless setsid sh -c 'echo $$ >pid; exec "$@"' - cucheck run "${LAUNCH[@]}" ../ranks endless
+    eventually test -e endless/busy
+    kill -TERM -- "-$(cat endless/pid)"
+    wait
+    outcome endless failed
+    [ ! -s output ] || fail "not quiet:"
+}
+
+test_ranks_behind_wrappers_and_launchers() {
+    program
+    export SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=4 SLURM_JOB_ID=77
+    start wrapped cucheck run --log log --hang $LIMIT "${LAUNCH[@]}" sh -c 'date >/dev/null; ../ranks skip & trap "kill $!" TERM; wait $!'
+    wait
+    outcome wrapped failed
+    matches "rank 0 is in all-reduce 4 of a group of 2; rank 1 never began it, and $(asleep)"
+    events wrapped/log "{(x['rank'], x['ranks'], x['job']) for x in of('start')} == {(0, 2, '77'), (1, 2, '77')} and len(of('start')) == 4"
+}
+
+test_ranks_that_only_nccl_numbers() {
+    program
+    start spawned cucheck run --hang $LIMIT sh -c 'OWN_SIZE=2; export OWN_SIZE; OWN_RANK=1 ../ranks skip & OWN_RANK=0 ../ranks skip; kill $!; wait'
+    wait
+    outcome spawned failed
+    has 'the program exited with 0'
+    matches "rank 0 is in all-reduce 4 of a group of 2; rank 1 never began it, and $(asleep)"
+}
+
+test_a_rank_that_never_gets_to_cuda() {
+    program
+    start early cucheck run "${LAUNCH[@]}" sh -c '[ $RANK = 0 ] || { sleep 0.3; exit 7; }; exec ../ranks healthy'
+    wait
+    outcome early failed
+    matches 'rank 1 failed first.*exited with 7'
+}
+
+test_reports_of_a_linked_program_reach_the_log() {
+    cat >linked.c <<'EOF'
+#include <cucheck.h>
+#include <cuda.h>
+static int swallow(const cucheck_report *report, void *data) { return 0; }
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        cucheck_set_sink((cucheck_sink){swallow, 0});
+    for (int i = 0; i < 5; i++)
+        CUCHECK_TRY((CUresult)400);
+    CUCHECK((CUresult)2);
+}
+EOF
+    build gcc -g linked.c -o linked
+    expect 1 cucheck run --log 'a folder/100%' ./linked
+    [ "$(grep -c 'error: .*CUDA_ERROR_OUT_OF_MEMORY' output)" = 1 ] || fail "not one report:"
+    events 'a folder/100%' "[x.get('event') or x['code'] for x in events] == ['start', 400, 2, 'state', 'end']"
+    expect 1 cucheck run --log own ./linked with its own sink
+    [ ! -s output ] || fail "not quiet:"
+    events own "[(x['code'], x['count']) for x in events if 'code' in x] == [(400, 1), (2, 1), (400, 5)]"
+    expect 1 cucheck run "${LAUNCH[@]}" sh -c '[ $RANK = 1 ] && exec ./linked; exec sleep 30'
+    matches 'linked.c:9: error: rank 1 failed first.*CUDA_ERROR_INVALID_HANDLE'
+    matches 'next: .*CUDA_ERROR_OUT_OF_MEMORY'
+}
+
+test_the_account_in_json_is_a_report_too() {
+    program
+    start skip cucheck run --json --hang $LIMIT "${LAUNCH[@]}" ../ranks skip
+    wait
+    outcome skip failed
+    json "[x['origin'] for x in reports] == ['fault', 'summary', 'summary'] and all(k in x for x in reports for k in
+        'version library name description class code line count call file function causes hints time backtrace'.split())"
+}
+
+test_a_folder_that_cannot_hold_logs() {
+    touch file
+    expect 125 cucheck run --log file/logs touch ran
+    has 'cannot write logs in "file/logs": Not a directory'
+    expect 125 cucheck run --log file touch ran
+    expect 125 cucheck run --log '' touch ran
+    [ ! -e ran ]
+    expect 3 cucheck run --log gone sh -c 'until [ -s gone/*.jsonl ]; do sleep 0.05; done; rm -r gone; exit 3'
+    [ "$(grep -c 'cannot write the log' output)" = 1 ] || fail "not one warning:"
+}
+
+run_tests
