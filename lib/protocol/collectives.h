@@ -2,26 +2,14 @@
 #ifndef PROTOCOL_COLLECTIVES_H
 #define PROTOCOL_COLLECTIVES_H
 
+#include "util/collective_names.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum { MAX_GROUPS = 256, KEPT_COLLECTIVES = 1024, MAX_PEERS = 256 };
-
-enum collective_kind {
-    ALL_REDUCE,
-    BROADCAST,
-    REDUCE,
-    ALL_GATHER,
-    REDUCE_SCATTER,
-    ALL_TO_ALL,
-    GATHER,
-    SCATTER,
-    SEND,
-    RECEIVE,
-    COLLECTIVE_KIND_COUNT
-};
 
 static inline bool is_point_to_point(enum collective_kind kind)
 {

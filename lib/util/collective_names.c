@@ -1,6 +1,5 @@
 #include "util/collective_names.h"
 
-#include "protocol/collectives.h"
 #include "util/text.h"
 
 const char *collective_name(unsigned kind)

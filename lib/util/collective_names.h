@@ -2,6 +2,20 @@
 #ifndef UTIL_COLLECTIVE_NAMES_H
 #define UTIL_COLLECTIVE_NAMES_H
 
+enum collective_kind {
+    ALL_REDUCE,
+    BROADCAST,
+    REDUCE,
+    ALL_GATHER,
+    REDUCE_SCATTER,
+    ALL_TO_ALL,
+    GATHER,
+    SCATTER,
+    SEND,
+    RECEIVE,
+    COLLECTIVE_KIND_COUNT
+};
+
 const char *collective_name(unsigned kind);
 
 struct element_type {
