@@ -37,7 +37,14 @@ def threads(call: str, line: int, others: Sequence[Fields] = (), offset: int = 0
 
 
 def operation(number: int, progress: str = "queued", kind: str = "all-reduce", line: int = 20, **more: Any) -> Fields:
-    fields = {"kind": kind, "number": number, "count": 1024, "type": "float32", "progress": progress, "stack": line}
+    fields: Fields = {
+        "kind": kind,
+        "number": number,
+        "count": 1024,
+        "type": "float32",
+        "progress": progress,
+        "stack": line,
+    }
     fields |= {"reduction": "sum"} if "reduce" in kind else {}
     fields |= more
     return {"bytes": fields["count"] * (2 if fields["type"] == "float16" else 4), **fields}
@@ -85,7 +92,7 @@ class Process:
 
     def __init__(self, rank: int | None, size: int | None, start: float | None = 0, **fields: Any) -> None:
         """With no `start`, it only makes reports."""
-        place = {"host": f"node{(rank or 0) // 2}", "pid": 100 + (rank or 0), "rank": rank} | fields
+        place: Fields = {"host": f"node{(rank or 0) // 2}", "pid": 100 + (rank or 0), "rank": rank} | fields
         self.identity = {key: value for key, value in place.items() if value is not None}
         self.path = f"logs/{place['host']}-{place['pid']}"
         self.common = {"command": "python train.py", **({"ranks": size} if size else {}), **self.identity}
