@@ -6,6 +6,7 @@
 #include "os/turn.h"
 #include "symbols/debug_files.h"
 #include "symbols/inline_chain.h"
+#include "symbols/symbol_table.h"
 #include "util/hash.h"
 
 #include <setjmp.h>
@@ -57,15 +58,6 @@ static bool look_up(Dwfl_Module *module, uintptr_t address, struct chain *chain)
     read_inline_chain(dwarf, address - bias, chain);
     out_of_memory = NULL;
     return true;
-}
-
-static const char *symbol_at(Dwfl_Module *module, uintptr_t address)
-{
-    GElf_Off offset = 0;
-    GElf_Sym symbol;
-    const char *const name =
-        dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL);
-    return name && offset < symbol.st_size ? name : NULL;
 }
 
 /* Sets `modules` to NULL if they are no longer safe to use. */
