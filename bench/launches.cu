@@ -53,6 +53,31 @@ static void download(bool waits)
         cudaStreamSynchronize(nullptr);
 }
 
+static void download_in_graph()
+{
+    static cudaGraphExec_t runnable;
+    if (!runnable) {
+        void *pinned = nullptr;
+        cudaGraph_t graph;
+        cudaStream_t stream = new_stream();
+        OK(cudaMallocHost(&pinned, sizeof *x));
+        OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        empty<<<1, 1, 0, stream>>>();
+        OK(cudaMemcpyAsync(pinned, x, sizeof *x, cudaMemcpyDeviceToHost, stream));
+        OK(cudaStreamEndCapture(stream, &graph));
+        OK(cudaGraphInstantiate(&runnable, graph));
+    }
+    cudaGraphLaunch(runnable, nullptr);
+}
+
+// Just long enough for dumps to be resumed, and then paused again.
+static void download_in_graph_seldom()
+{
+    download_in_graph();
+    for (int i = 0; i < 26; i++)
+        wait_for(8400000);
+}
+
 static void launch_from_threads()
 {
     std::vector<std::thread> threads;
@@ -111,6 +136,8 @@ static const struct work {
     {"wait-2ms", 3, [] { wait_for(4200000); }},
     {"download", 2000, [] { download(false); }},
     {"download-and-wait", 1000, [] { download(true); }},
+    {"download-in-graph", 1000, download_in_graph},
+    {"download-in-graph-seldom", 1, download_in_graph_seldom},
     {"store", 20, [] { store<<<elements / 1024, 1024>>>(y); }},
     {"axpy", 20, [] { axpy<<<elements / 256, 256>>>(x, y); }},
 };

@@ -39,9 +39,11 @@ $(T)/%/libcuda.so.1: test/support/%_driver.c $(TEST_HEADERS)
 STUB := $(T)/stub/libcuda.so.1
 FAKE := $(T)/fake/libcuda.so.1
 MODERN := $(T)/modern/libcuda.so.1
-$(MODERN): $(wildcard test/support/fake_*.c) test/support/debugger.c $(TEST_HEADERS)
+$(MODERN): $(wildcard test/support/fake_*.c) test/support/debugger.c test/support/kernel_module.c $(TEST_HEADERS)
 	$(call say,CC)
-	$(Q)$(TEST_CC) -DMODERN -fPIC -shared -Wl,-soname,libcuda.so.1,-Bsymbolic-functions $(filter test/support/fake_%.c,$^) -o $@ -lpthread -ldl
+	$(Q)$(TEST_CC) -fPIC -shared test/support/kernel_module.c -o $(@D)/kernel_module.so
+	$(Q)$(TEST_CC) -DMODERN -fPIC -shared -Wl,-soname,libcuda.so.1,-Bsymbolic-functions,-f,$(abspath $(@D))/kernel_module.so \
+		$(filter test/support/fake_%.c,$^) -o $@ -lpthread -ldl
 	$(Q)$(TEST_CC) -fPIC -shared test/support/debugger.c $@ -o $(@D)/libcudadebugger.so.1
 with_driver = $(USE_SHARED) $(1) -Wl,-rpath=$(abspath $(dir $(1))),--disable-new-dtags
 

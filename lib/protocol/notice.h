@@ -35,7 +35,8 @@ enum dump_obstacle {
     OBSTACLE_VARIABLE,
     OBSTACLE_INJECTION,
     OBSTACLE_MPS,
-    OBSTACLE_RANKS, /* --dump overrides these four */
+    OBSTACLE_RANKS, /* --dump overrides these five */
+    OBSTACLE_UNGATED_WORK,
     OBSTACLE_OLD_DRIVER,
     OBSTACLE_NO_PAGE_FAULTS,
     OBSTACLE_NO_DEBUGGER,

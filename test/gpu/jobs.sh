@@ -37,6 +37,15 @@ test_pytorch_ranks_that_stall() {
     has "Unreadable.__getitem__ ($SCRIPT:$(line_of os.read "$SCRIPT"))"
 }
 
+test_pytorchs_own_timeout() {
+    needs_pytorch
+    TIMEOUT=10 TORCH_NCCL_WAIT_TIMEOUT_DUMP_MILSEC=500 start skip cucheck run "${TORCHRUN[@]}" skip
+    wait
+    outcome skip failed
+    has 'collective operation timeout'
+    has "rank 0 was in all-reduce 4 of a group of 2; rank 1 never began it, and was last seen in time.sleep at job.py:"
+}
+
 test_pytorch_ranks_that_fail() {
     needs_pytorch
     for name in fault out_of_memory killed slow; do start $name cucheck run --log log "${TORCHRUN[@]}" $name; done

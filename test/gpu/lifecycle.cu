@@ -7,6 +7,7 @@
 #include <cublas_v2.h>
 #include <cuda.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cassert>
 #include <chrono>
@@ -309,7 +310,7 @@ static void take_status(cudaStream_t, cudaError_t status, void *)
     callback_status = status;
 }
 
-enum class behind { copy, host_function, kernel, write, graph };
+enum class behind { copy, host_function, kernel, write, graph, copy_in_graph };
 
 static void queue_behind(behind what, cudaStream_t stream)
 {
@@ -317,7 +318,7 @@ static void queue_behind(behind what, cudaStream_t stream)
         publish<<<256, 1, 0, stream>>>(seen);
     if (what == behind::write)
         OK(cuStreamWriteValue32(stream, reinterpret_cast<CUdeviceptr>(seen), 1, 0));
-    if (what == behind::copy)
+    if (what == behind::copy || what == behind::copy_in_graph)
         OK(cudaMemcpyAsync(const_cast<int *>(seen), cell, 4, cudaMemcpyDefault, stream));
     OK(cudaLaunchHostFunc(stream, count_run, nullptr));
 }
@@ -345,12 +346,13 @@ static void pipeline(Kernel kernel, long index, behind what)
     int *go = nullptr;
     OK(cudaMallocHost(&go, sizeof *go));
     *go = 0;
-    if (what == behind::graph)
+    const bool is_captured = what == behind::graph || what == behind::copy_in_graph;
+    if (is_captured)
         OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     spin_until<<<1, 1, 0, stream>>>(go);
     kernel(stream, index);
     queue_behind(what, stream);
-    if (what == behind::graph) {
+    if (is_captured) {
         OK(cudaStreamEndCapture(stream, &graph));
         OK(cudaGraphInstantiate(&runnable, graph));
         OK(cudaGraphLaunch(runnable, stream));
@@ -376,6 +378,11 @@ static void storing(cudaStream_t stream, long index)
 static void loading(cudaStream_t stream, long index)
 {
     load<<<1, 1, 0, stream>>>(cell, index);
+}
+
+static void misaligning(cudaStream_t stream, long index)
+{
+    store<<<1, 1, 0, stream>>>(reinterpret_cast<int *>(reinterpret_cast<char *>(cell) + index), 0);
 }
 
 static void asserting(cudaStream_t stream, long index)
@@ -436,6 +443,64 @@ static void download_after_fault()
     end_with(status);
 }
 
+// The kernel of one round gets `index`, and each round's download has a word of its own.
+template <class Kernel>
+static void download_in_loop(Kernel kernel, long index)
+{
+    const int rounds = 6000;
+    const int odd_round = 5000;
+    int *pinned = nullptr;
+    start();
+    kernel(nullptr, 0);
+    OK(cudaMallocHost(&pinned, rounds * sizeof *pinned));
+    memset(pinned, 0, rounds * sizeof *pinned);
+    for (int round = 0; round < rounds; round++) {
+        kernel(nullptr, round == odd_round ? index : 0);
+        cudaMemcpyAsync(pinned + round, cell, sizeof *pinned, cudaMemcpyDeviceToHost);
+    }
+    const int status = cudaDeviceSynchronize();
+    printf("status %d, %ld words\n", status, std::count(pinned, pinned + rounds, 1));
+    exit(status ? 9 : 0);
+}
+
+static void download_then_rest()
+{
+    int *pinned = nullptr;
+    start();
+    OK(cudaMallocHost(&pinned, sizeof *pinned));
+    for (int i = 0; i < 6000; i++)
+        OK(cudaMemcpyAsync(pinned, cell, sizeof *pinned, cudaMemcpyDeviceToHost));
+    OK(cudaDeviceSynchronize());
+    usleep(200000);
+}
+
+// A graph that is built node by node, with its copy in a child.
+static void download_in_built_graph(long index)
+{
+    int *pinned = nullptr;
+    cudaGraph_t graph;
+    cudaGraph_t child;
+    cudaGraphNode_t first;
+    cudaGraphNode_t node;
+    cudaGraphExec_t runnable;
+    void *arguments[] = {&cell, &index};
+    const cudaKernelNodeParams launch = {
+        reinterpret_cast<void *>(store), 2, 64, 0, arguments, nullptr};
+    start();
+    OK(cudaMallocHost(&pinned, sizeof *pinned));
+    *pinned = 42;
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphCreate(&child, 0));
+    OK(cudaGraphAddMemcpyNode1D(&node, child, nullptr, 0, pinned, cell, 4, cudaMemcpyDefault));
+    OK(cudaGraphAddKernelNode(&first, graph, nullptr, 0, &launch));
+    OK(cudaGraphAddChildGraphNode(&node, graph, &first, 1, child));
+    OK(cudaGraphInstantiate(&runnable, graph));
+    OK(cudaGraphLaunch(runnable, nullptr));
+    const int status = cudaDeviceSynchronize();
+    printf("status %d, value %d\n", status, *pinned);
+    exit(status ? 9 : 0);
+}
+
 static void exit_in_callback()
 {
     late_fault();
@@ -473,6 +538,20 @@ static void linger()
     X(healthy_pipeline_in_graph, pipeline(storing, 0, behind::graph)) \
     X(healthy_sleeping_waits, sleep_in_waits(); pipeline(storing, 0, behind::kernel)) \
     X(healthy_host_node, start(); read_host_node()) \
+    X(healthy_copy_in_graph, pipeline(storing, 0, behind::copy_in_graph)) \
+    X(healthy_copy_in_built_graph, download_in_built_graph(0)) \
+    X(healthy_copy_in_loop, download_in_loop(storing, 0)) \
+    X(healthy_copy_in_loops_with_reset, download_then_rest(); OK(cudaDeviceReset()); download_then_rest(); download_in_loop(storing, 0)) \
+    X(faulty_nameless_copy_in_graph, pipeline(storing, far_away, behind::copy_in_graph)) \
+    X(faulty_nameless_copy_in_built_graph, download_in_built_graph(far_away)) \
+    X(faulty_nameless_copy_in_loop, download_in_loop(storing, far_away)) \
+    X(faulty_nameless_copy_in_loop_after_load, download_in_loop(loading, far_away)) \
+    X(faulty_nameless_copy_in_loop_after_reset, download_then_rest(); OK(cudaDeviceReset()); download_in_loop(storing, far_away)) \
+    X(faulty_nameless_copy_in_graph_asleep, sleep_in_waits(); pipeline(storing, far_away, behind::copy_in_graph)) \
+    X(faulty_nameless_misaligned_in_graph, pipeline(misaligning, 1, behind::copy_in_graph)) \
+    X(faulty_assert_then_copy_in_graph, pipeline(asserting, 1, behind::copy_in_graph)) \
+    X(faulty_assert_then_copy_in_loop, download_in_loop(asserting, 1)) \
+    X(faulty_after_copy_in_loop, download_then_rest(); download_after_fault()) \
     X(faulty_store_then_copy, pipeline(storing, far_away, behind::copy)) \
     X(faulty_store_then_host_function, pipeline(storing, far_away, behind::host_function)) \
     X(faulty_store_then_kernel, pipeline(storing, far_away, behind::kernel)) \

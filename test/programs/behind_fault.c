@@ -102,6 +102,29 @@ static void use_many_contexts(void)
     printf("%d more mappings\n", count_mappings() - before);
 }
 
+/* More of them, and faster, than get a gate. */
+static void download_often(void)
+{
+    static int word;
+    for (int i = 0; i < 20000; i++)
+        cuMemcpyAtoHAsync(&word, NULL, 0, sizeof word, NULL);
+}
+
+static void launch_graph_with_download(void)
+{
+    static int word;
+    CUgraph graph = NULL;
+    CUgraphNode node = NULL;
+    CUgraphExec runnable = NULL;
+    const CUDA_MEMCPY3D copy = {.dstMemoryType =
+                                    is_way("graph") ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_ARRAY,
+                                .dstHost = &word};
+    cuGraphCreate(&graph, 0);
+    cuGraphAddMemcpyNode(&node, graph, NULL, 0, &copy, NULL);
+    cuGraphInstantiateWithFlags(&runnable, graph, 0);
+    cuGraphLaunch(runnable, NULL);
+}
+
 int main(int argc, char **argv)
 {
     static int result = 42;
@@ -115,6 +138,14 @@ int main(int argc, char **argv)
         use_many_contexts();
     if (is_way("profiled") || is_way("locked"))
         attach_profiler();
+    if (strstr(way, "graph"))
+        launch_graph_with_download();
+    if (strstr(way, "loop"))
+        download_often();
+    if (is_way("loop_wait_rest"))
+        cuStreamSynchronize(NULL);
+    if (strstr(way, "rest"))
+        usleep(200000);
     launch(strcmp(argv[1], "faulty") == 0 ? FAKE_FAULT : 1);
     cuMemcpyAtoHAsync(&result, NULL, 0, sizeof result, NULL);
     cuLaunchHostFunc(NULL, count_run, NULL);

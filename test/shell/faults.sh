@@ -48,6 +48,26 @@ test_nothing_runs_behind_a_fault() {
     [ "$(cat output)" = 'wait 0, callback 0, 1 runs, result 0' ] || fail "a healthy program:"
 }
 
+test_dumps_pause_for_copies_that_get_no_gate() {
+    program
+    for way in loop graph loop_rest; do
+        as_bare faulty $way
+        has "wait 700, $STOPPED"
+        has 'GPU core dumps were paused'
+        has 'suspect: last_store'
+        [ "$(grep -ac ': error: ' output)" = 1 ] || fail "not one report:"
+    done
+    for way in loop_wait_rest graph_on_device; do
+        as_bare faulty $way
+        named
+        lacks paused
+    done
+    FAKE_KIND=assert FAKE_DUMP=$ROOT/test/dumps/assert.nvcudmp as_bare faulty loop
+    named
+    FAKE_KIND=live watched 0 --dump ./program faulty loop
+    named
+}
+
 test_an_assert_keeps_its_status_and_text() {
     program
     FAKE_KIND=assert FAKE_DUMP=$ROOT/test/dumps/assert.nvcudmp as_bare faulty

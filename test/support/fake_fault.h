@@ -33,7 +33,8 @@ struct fake_work {
 /* False if no kernel is about to fault, and the work is the caller's to do. */
 bool fake_queue_behind_fault(struct fake_work work);
 
-/* What the library that writes dumps asks of the kernel's driver. Each read takes 1 ms. */
+/* What the driver, and its library that writes dumps, ask of the kernel's driver. Each read takes 1
+ * ms. */
 struct fake_control {
     uint32_t client, object, command, flags;
     void *parameters;
@@ -45,8 +46,11 @@ struct fake_memory_read {
     void *buffer;
 };
 #define FAKE_CONTROL 0xc020462aUL
+#define FAKE_SET_EXCEPTION_MASK 0x83de0309U
 #define FAKE_READ_MEMORY 0x83de0315U
 #define FAKE_RESUME 0x83de0318U
+int fake_ioctl(int descriptor, unsigned long request, void *data);
 void fake_resume(void);
+void fake_set_exception_mask(uint32_t mask);
 
 #endif

@@ -17,13 +17,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 static atomic_int context_status;
-static atomic_bool is_halted, is_kernel_running, has_faulted, is_resumed;
+static atomic_bool is_halted, is_kernel_running, has_faulted, is_resumed, is_fatal_masked;
 
 static struct {
     pid_t pid;
@@ -129,6 +130,19 @@ void fake_resume(void)
     is_resumed = true;
 }
 
+void fake_set_exception_mask(uint32_t mask)
+{
+    is_fatal_masked = !(mask & 1U);
+}
+
+static void ask_for_exceptions(void)
+{
+    uint32_t mask = dumps.is_armed ? 0x3b : 0x3a;
+    ioctl(-1, FAKE_CONTROL,
+          &(struct fake_control){
+              .command = FAKE_SET_EXCEPTION_MASK, .parameters = &mask, .size = sizeof mask});
+}
+
 __attribute__((format(printf, 1, 2))) static void print_piece(const char *format, ...)
 {
     static int (*volatile const print)(FILE *, const char *, va_list) = vfprintf;
@@ -154,6 +168,8 @@ static void *handle_fault(void *unused)
     pthread_t runner;
     usleep(5000);
     show_first_sign();
+    if (is_fatal_masked && has_faulted && !fake_fault_is("assert"))
+        dumps.is_armed = false;
     bool is_running = dumps.is_armed && (fake_fault_is("late") || fake_fault_is("cut"));
     if (is_running)
         pthread_create(&runner, NULL, run_queue, NULL);
@@ -204,6 +220,7 @@ void fake_offer_dumps(void)
 {
     static bool has_offered;
     read_settings();
+    ask_for_exceptions();
     const char *const path = getenv("CUDA_COREDUMP_PIPE");
     pthread_t listener;
     if (has_offered && access(path, R_OK) != 0)

@@ -3,16 +3,12 @@
 #include "support/fake_fault.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 static int memory_driver = -1;
 static uint64_t enabled_events;
@@ -35,12 +31,8 @@ void fake_open_memory_driver(void)
     memory_driver = open(path, O_RDWR | O_CLOEXEC);
 }
 
-int ioctl(int descriptor, unsigned long request, ...)
+int fake_ioctl(int descriptor, unsigned long request, void *data)
 {
-    va_list arguments;
-    va_start(arguments, request);
-    void *const data = va_arg(arguments, void *);
-    va_end(arguments);
     if (request == 56) {
         struct queue_request *const given = data;
         given->status = given->descriptor != memory_driver;
@@ -49,8 +41,11 @@ int ioctl(int descriptor, unsigned long request, ...)
         memcpy(&enabled_events, data, sizeof enabled_events);
         memset((char *)data + sizeof enabled_events, 0, sizeof(uint32_t));
     } else if (request == FAKE_CONTROL) {
-        if (((const struct fake_control *)data)->command == FAKE_RESUME)
+        const struct fake_control *const control = data;
+        if (control->command == FAKE_RESUME)
             fake_resume();
+        else if (control->command == FAKE_SET_EXCEPTION_MASK)
+            fake_set_exception_mask(*(const uint32_t *)control->parameters);
         else
             usleep(1000);
     } else {
@@ -69,5 +64,3 @@ void fake_list_page_fault(void)
     memcpy(queue.events + 8, &page, sizeof page);
     queue.control[2] = queue.control[3] = 1;
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

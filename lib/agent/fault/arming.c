@@ -21,7 +21,7 @@ static atomic_bool is_profiled;
 static enum dump_obstacle obstacle = OBSTACLE_NOT_WANTED;
 static char pattern[2 * PATH_MAX];
 static char flags[1024];
-static bool is_users_file, is_runs_file;
+static bool is_users_file, is_runs_file, is_demanded;
 
 void want_dumps(enum dump_wish more)
 {
@@ -90,6 +90,7 @@ static void decide(void)
     obstacle = find_dump_obstacle(&conditions);
     if (obstacle)
         return;
+    is_demanded = demands_dumps(&conditions);
     choose_pattern();
     choose_dump_flags(environment(DUMP_FLAGS_VARIABLE), driver_version, &text);
     driver_is_armed = true;
@@ -112,6 +113,11 @@ const char *dump_variable(const char *name, const char *value)
     if (strcmp(name, "CUDA_ENABLE_LIGHTWEIGHT_COREDUMP") == 0 && !has_dump_flags(driver_version))
         return value ? value : "1";
     return value;
+}
+
+bool are_dumps_demanded(void)
+{
+    return is_demanded;
 }
 
 enum dump_obstacle arming_obstacle(void)

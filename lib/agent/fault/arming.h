@@ -25,6 +25,9 @@ static inline bool dumps_are_armed(void)
     return atomic_load_explicit(&driver_is_armed, memory_order_relaxed);
 }
 
+/* Has the user asked for them even where they could change what the program does? */
+bool are_dumps_demanded(void);
+
 enum dump_obstacle arming_obstacle(void);
 
 void note_profiler(void);

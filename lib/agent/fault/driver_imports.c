@@ -3,6 +3,7 @@
 #include "agent/fault/arming.h"
 #include "agent/fault/dump_control.h"
 #include "agent/fault/dump_file.h"
+#include "agent/fault/dump_pause.h"
 #include "agent/fault/monitor.h"
 #include "agent/fault/sleepers.h"
 #include "intercept/forward.h"
@@ -73,6 +74,23 @@ __attribute__((format(printf, 2, 0))) static int drivers_vfprintf(FILE *stream, 
     return vfprintf(stream, format, arguments);
 }
 
+static int debuggers_ioctl(int descriptor, unsigned long request, void *argument)
+{
+    struct control *const control = argument;
+    if ((uint32_t)request != CONTROL_REQUEST || !answer_during_dump(descriptor, control))
+        return ioctl(descriptor, request, argument);
+    control->status = 0;
+    return 0;
+}
+
+static int drivers_ioctl(int descriptor, unsigned long request, void *argument)
+{
+    const int result = debuggers_ioctl(descriptor, request, argument);
+    if ((uint32_t)request == CONTROL_REQUEST && result == 0)
+        note_control(descriptor, argument);
+    return result;
+}
+
 #define REPLACE(name, replacement)  \
     if (strcmp(symbol, #name) == 0) \
     return __extension__(void *)(replacement)
@@ -83,7 +101,7 @@ void *choose_for_driver(const char *symbol, void *bound)
     REPLACE(getenv, drivers_getenv);
     REPLACE(dlopen, drivers_dlopen);
     REPLACE(vfprintf, drivers_vfprintf);
-    REPLACE(ioctl, control_during_dump);
+    REPLACE(ioctl, drivers_ioctl);
     REPLACE(pthread_cond_wait, sleep_in_driver);
     return NULL;
 }
@@ -93,6 +111,6 @@ void *choose_for_debugger(const char *symbol, void *bound)
     (void)bound;
     REPLACE(fopen, open_dump_file);
     REPLACE(fopen64, open_dump_file);
-    REPLACE(ioctl, control_during_dump);
+    REPLACE(ioctl, debuggers_ioctl);
     return NULL;
 }

@@ -1,5 +1,3 @@
-/* The numbers and layouts are those of nv_escape.h, nvos.h and ctrl83dedebug.h, in NVIDIA's open
- * kernel modules. */
 #include "agent/fault/dump_control.h"
 
 #include "os/clock.h"
@@ -7,23 +5,12 @@
 #include "protocol/record.h"
 
 #include <string.h>
-#include <sys/ioctl.h>
-
-struct control {
-    uint32_t client, object, command, flags;
-    void *parameters;
-    uint32_t size, status;
-};
 
 struct memory_read {
     uint32_t memory, length;
     uint64_t offset;
     void *buffer;
 };
-
-static const unsigned long control_request = _IOWR('F', 0x2a, struct control);
-static const uint32_t read_memory = 0x83de0315;
-static const uint32_t resume_context = 0x83de0318;
 
 static atomic_bool is_dumping, is_hurrying, has_given_zeros;
 static _Atomic double active_ms;
@@ -45,27 +32,20 @@ static bool put_off_resumption(int descriptor, const struct control *control)
     return is_kept;
 }
 
-static bool answer_control(int descriptor, const struct control *control)
+bool answer_during_dump(int descriptor, const struct control *control)
 {
     const struct memory_read *const read = control->parameters;
-    if (control->command >> 16U == read_memory >> 16U)
+    if (!is_dumping)
+        return false;
+    if (control->command >> 16U == CONTROL_READ_MEMORY >> 16U)
         active_ms = monotonic_ms();
-    if (control->command == resume_context && control->size == 0)
+    if (control->command == CONTROL_RESUME_CONTEXT && control->size == 0)
         return put_off_resumption(descriptor, control);
-    if (control->command != read_memory || control->size != sizeof *read || !is_hurrying)
+    if (control->command != CONTROL_READ_MEMORY || control->size != sizeof *read || !is_hurrying)
         return false;
     has_given_zeros = true;
     memset(read->buffer, 0, read->length);
     return true;
-}
-
-int control_during_dump(int descriptor, unsigned long request, void *argument)
-{
-    struct control *const control = argument;
-    if (!is_dumping || (uint32_t)request != control_request || !answer_control(descriptor, control))
-        return ioctl(descriptor, request, argument);
-    control->status = 0;
-    return 0;
 }
 
 void begin_dump_control(void)
@@ -102,5 +82,5 @@ void end_dump_control(void)
     is_dumping = is_hurrying = false;
     unlock_resumptions();
     for (size_t i = 0; i < count; i++)
-        ioctl(resumptions[i].descriptor, control_request, &resumptions[i].control);
+        ioctl(resumptions[i].descriptor, CONTROL_REQUEST, &resumptions[i].control);
 }

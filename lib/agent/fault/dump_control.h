@@ -7,10 +7,12 @@
 #ifndef AGENT_FAULT_DUMP_CONTROL_H
 #define AGENT_FAULT_DUMP_CONTROL_H
 
+#include "agent/fault/control.h"
+
 #include <stdbool.h>
 
-/* In place of ioctl. Outside a dump, it changes nothing. */
-int control_during_dump(int descriptor, unsigned long request, void *argument);
+/* True if the request is not to reach the kernel, and counts as done. */
+bool answer_during_dump(int descriptor, const struct control *control);
 
 void begin_dump_control(void);
 void hurry_dump(void);

@@ -12,6 +12,11 @@ bool has_dump_flags(int driver_version)
     return !is_older(driver_version, FIRST_WITH_FLAGS);
 }
 
+bool demands_dumps(const struct dump_conditions *conditions)
+{
+    return conditions->wish == WANTS_ANY_DUMPS || conditions->users_switch == DUMPS_ON;
+}
+
 enum dump_obstacle find_dump_obstacle(const struct dump_conditions *conditions)
 {
     const enum dump_switch users = conditions->users_switch;
@@ -25,7 +30,7 @@ enum dump_obstacle find_dump_obstacle(const struct dump_conditions *conditions)
         return OBSTACLE_MPS;
     if (conditions->has_profiler)
         return OBSTACLE_PROFILER;
-    if (conditions->wish == WANTS_ANY_DUMPS || users == DUMPS_ON)
+    if (demands_dumps(conditions))
         return NO_OBSTACLE;
     /* In each of these, a dump could let the program, or another, go on with wrong data. */
     if (conditions->is_one_of_ranks)

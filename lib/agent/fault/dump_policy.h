@@ -17,6 +17,7 @@ struct dump_conditions {
     bool lacks_debugger;
 };
 
+bool demands_dumps(const struct dump_conditions *conditions);
 enum dump_obstacle find_dump_obstacle(const struct dump_conditions *conditions);
 
 /* The user's flags, or with none those of a light dump, in words that the driver knows. */

@@ -4,6 +4,7 @@
 #include "agent/fault/dead_contexts.h"
 #include "agent/fault/dump_control.h"
 #include "agent/fault/dump_file.h"
+#include "agent/fault/dump_pause.h"
 #include "agent/fault/forced_status.h"
 #include "agent/fault/probe.h"
 #include "agent/fault/state.h"
@@ -94,6 +95,11 @@ static CUresult status_to_force(void)
     return first_page_fault().size ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_ERROR_LAUNCH_FAILED;
 }
 
+static bool has_come_in_pause(void)
+{
+    return are_dumps_paused() && seen.dump_began_ms == 0 && !history.has_assert;
+}
+
 static struct fault_notice notice_of_fault(enum notice_kind kind)
 {
     struct fault_notice notice = new_notice(kind);
@@ -105,6 +111,8 @@ static struct fault_notice notice_of_fault(enum notice_kind kind)
     /* A driver that meets a profiler before its first context switches dumps off by itself. */
     if (!notice.obstacle && !notice.has_begun && has_profiler())
         notice.obstacle = OBSTACLE_PROFILER;
+    if (!notice.obstacle && seen.status && has_come_in_pause())
+        notice.obstacle = OBSTACLE_UNGATED_WORK;
     if (!notice.obstacle && !*notice.path && notice.has_begun)
         notice.obstacle = OBSTACLE_PIPE;
     return notice;
@@ -141,7 +149,8 @@ static struct fault_signs gather_signs(enum fault_stage stage)
     const bool had_status = seen.status;
     /* The driver may be slow to answer while it dumps, which must not hold up the preview. */
     const bool is_too_soon = dumps_are_armed() && stage == STAGE_WAITING && !had_status &&
-                             !seen.refusal && dump_file_state().closed_ms == 0;
+                             !seen.refusal && dump_file_state().closed_ms == 0 &&
+                             !has_come_in_pause();
     const bool has_context = seen.is_status_shared || is_too_soon || ask_contexts();
     /* Each context has now been asked since one of them failed. */
     seen.is_status_shared = had_status;

@@ -114,6 +114,9 @@ static void explain_obstacle(enum dump_obstacle obstacle, cucheck_report *report
         [OBSTACLE_RANKS] = {"GPU core dumps are switched off in a job of several ranks, where they "
                             "could let a rank send wrong data",
                             ask},
+        [OBSTACLE_UNGATED_WORK] = {"GPU core dumps were paused, since they could let a copy to the "
+                                   "host, in a graph or a tight loop, land behind a fault",
+                                   ask},
         [OBSTACLE_OLD_DRIVER] = {"GPU core dumps are switched off, since this old driver may abort "
                                  "the process after one",
                                  ask},
