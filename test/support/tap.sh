@@ -9,7 +9,7 @@ CUDA_FLAGS=()
 
 fail() {
     echo "$*"
-    [ ! -f output ] || head -c 4000 output
+    [ ! -f output ] || { head -c 3000 && tail -c 4000; } <output
     exit 1
 }
 

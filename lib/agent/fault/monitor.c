@@ -97,7 +97,7 @@ static CUresult status_to_force(void)
 
 static bool has_come_in_pause(void)
 {
-    return are_dumps_paused() && seen.dump_began_ms == 0 && !history.has_assert;
+    return are_dumps_paused() && seen.dump_began_ms == 0 && first_page_fault().size;
 }
 
 static struct fault_notice notice_of_fault(enum notice_kind kind)
