@@ -26,7 +26,7 @@ static const Elf64_Sym *find_function(const Elf_Data *table, uint64_t address)
 const char *symbol_at(Dwfl_Module *module, uintptr_t address)
 {
     GElf_Addr bias = 0;
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     Elf *const elf = dwfl_module_getelf(module, &bias);
     const Elf_Data *const table = elf_getdata(find_large_table(elf, &header), NULL);
     if (table) {

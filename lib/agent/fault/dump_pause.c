@@ -68,7 +68,8 @@ static bool pause_dumps(void)
         return false;
     if (!dumps_are_paused)
         repeat_all(true);
-    const bool is_paused = dumps_are_paused = request_count > 0;
+    const bool is_paused = request_count > 0;
+    dumps_are_paused = is_paused;
     turn_end(&turn);
     return is_paused;
 }
