@@ -545,7 +545,7 @@ static void linger()
     X(faulty_nameless_copy_in_graph, pipeline(storing, far_away, behind::copy_in_graph)) \
     X(faulty_nameless_copy_in_built_graph, download_in_built_graph(far_away)) \
     X(faulty_nameless_copy_in_loop, download_in_loop(storing, far_away)) \
-    X(faulty_nameless_copy_in_loop_after_load, download_in_loop(loading, far_away)) \
+    X(faulty_load_then_copy_in_loop, download_in_loop(loading, far_away)) \
     X(faulty_nameless_copy_in_loop_after_reset, download_then_rest(); OK(cudaDeviceReset()); download_in_loop(storing, far_away)) \
     X(faulty_nameless_copy_in_graph_asleep, sleep_in_waits(); pipeline(storing, far_away, behind::copy_in_graph)) \
     X(faulty_misaligned_then_copy_in_graph, pipeline(misaligning, 1, behind::copy_in_graph)) \

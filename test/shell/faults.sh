@@ -64,7 +64,9 @@ test_dumps_pause_for_copies_that_get_no_gate() {
     done
     FAKE_KIND=assert FAKE_DUMP=$ROOT/test/dumps/assert.nvcudmp as_bare faulty loop
     named
-    FAKE_KIND=live watched 0 --dump ./program faulty loop
+    FAKE_KIND=live as_bare faulty loop
+    named
+    watched 0 --dump ./program faulty loop
     named
 }
 

@@ -168,7 +168,7 @@ static void *handle_fault(void *unused)
     pthread_t runner;
     usleep(5000);
     show_first_sign();
-    if (is_fatal_masked && has_faulted && !fake_fault_is("assert"))
+    if (is_fatal_masked && has_faulted && fake_fault_is("late"))
         dumps.is_armed = false;
     bool is_running = dumps.is_armed && (fake_fault_is("late") || fake_fault_is("cut"));
     if (is_running)

@@ -1,6 +1,6 @@
 /* To have dumps, the driver asks the kernel to leave a faulted context alive, and only then can a
- * fault be late. So that is paused for work that has no gate: a page fault then ends the context
- * as it does bare. Faults that a warp raises itself, such as an assert, still get their dumps. */
+ * fault be late. So that is paused for work that has no gate: a late fault then ends the context
+ * as it does bare. Faults in a warp that is still alive keep their dumps. */
 #ifndef AGENT_FAULT_DUMP_PAUSE_H
 #define AGENT_FAULT_DUMP_PAUSE_H
 

@@ -95,9 +95,11 @@ static CUresult status_to_force(void)
     return first_page_fault().size ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_ERROR_LAUNCH_FAILED;
 }
 
+/* If its warp is still alive, a dump soon begins even then. */
 static bool has_come_in_pause(void)
 {
-    return are_dumps_paused() && seen.dump_began_ms == 0 && first_page_fault().size;
+    return are_dumps_paused() && seen.dump_began_ms == 0 && first_page_fault().size &&
+           fault_age_ms() >= QUIET_AFTER_STATUS_MS;
 }
 
 static struct fault_notice notice_of_fault(enum notice_kind kind)
