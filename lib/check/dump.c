@@ -159,6 +159,11 @@ void cucheck_report_fault_(const void *given, const void *record, size_t record_
             report_own_status(&dump, CUCHECK_ERROR_SEGFAULT, SOURCE_CRASH, NULL);
     } else if (notice->kind == NOTICE_DAMAGE) {
         report_own_status(&dump, CUCHECK_ERROR_OVERRUN, SOURCE_DAMAGE, NULL);
+    } else if (notice->kind == NOTICE_SHORTAGE) {
+        if (dump.record)
+            report_failure(&(struct failure){.library = CUCHECK_LIB_CUDA,
+                                             .code = cudaErrorMemoryAllocation,
+                                             .seen = {.source = SOURCE_SHORTAGE, .dump = &dump}});
     } else if (notice->kind == NOTICE_INTERRUPTED) {
         report_long_wait(dump);
     } else if (notice->hang.is_hang) {

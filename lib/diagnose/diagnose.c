@@ -104,6 +104,8 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
         gather_from_dump(diagnosis->seen->dump, report, &facts->dump);
     } else if (facts->source == SOURCE_CRASH) {
         gather_from_crash(diagnosis->seen->dump, report, facts);
+    } else if (facts->source == SOURCE_SHORTAGE) {
+        gather_from_shortage(diagnosis->seen->dump, report);
     } else if (is_watchers_finding(facts)) {
         gather_from_watcher(diagnosis->seen->dump, report, facts);
     } else if (facts->source == SOURCE_TRACE) {

@@ -27,6 +27,7 @@ enum source {
     SOURCE_LOST_DUMP, /* a fault that left no dump to read */
     SOURCE_CRASH,     /* of the CPU */
     SOURCE_DAMAGE,    /* to a guarded buffer's slack */
+    SOURCE_SHORTAGE,  /* of memory, in a framework */
     SOURCE_HANG,
     SOURCE_FILE /* that could not be read */
 };

@@ -21,10 +21,11 @@ enum notice_kind {
     NOTICE_RANK,    /* as a rank starts, long before it may use CUDA */
     NOTICE_RECORD,  /* with a descriptor of its record */
     NOTICE_BEGUN,   /* the connection then stays open, and so shows if the process dies */
-    NOTICE_PREVIEW, /* these four are answered with a summary, once the report is out */
+    NOTICE_PREVIEW, /* these five are answered with a summary, once the report is out */
     NOTICE_OVER,
     NOTICE_CRASH,
     NOTICE_DAMAGE,
+    NOTICE_SHORTAGE,   /* a framework ran out of memory, and the program did not recover */
     NOTICE_INTERRUPTED /* from `cucheck run` itself; it is reported only during a long wait */
 };
 
@@ -80,6 +81,12 @@ struct damage {
     uint32_t site; /* of the call that found it, or 0 */
 };
 
+/* Where and when a framework ran out of memory. The record has the rest. */
+struct shortage_origin {
+    uint32_t site;
+    long long time_us;
+};
+
 enum { MAX_WAITERS = 3 };
 
 struct hang {
@@ -117,6 +124,7 @@ struct fault_notice {
     struct page_fault page_fault;
     struct crash crash;
     struct damage damage;
+    struct shortage_origin shortage;
     struct hang hang;
     char path[PATH_MAX];
 };

@@ -107,6 +107,14 @@ void deliver_damage(const struct damage *damage)
                       notice.pid);
 }
 
+void deliver_shortage(struct shortage_origin origin)
+{
+    struct fault_notice notice = new_notice(NOTICE_SHORTAGE);
+    char summary[SUMMARY_SIZE];
+    notice.shortage = origin;
+    deliver(&notice, summary);
+}
+
 bool has_seen_damage(void)
 {
     return damaged_process == process_identity()->pid;

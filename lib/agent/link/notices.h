@@ -14,6 +14,7 @@ void share_record(int descriptor);
 void deliver_fault(struct fault_notice *notice);
 void deliver_crash(const struct crash *crash);
 void deliver_damage(const struct damage *damage);
+void deliver_shortage(struct shortage_origin origin);
 
 /* Of this process's first fault; "" until that is reported. */
 const char *fault_summary(void);

@@ -135,6 +135,16 @@ void gather_from_crash(const struct dump *dump, cucheck_report *report, struct f
     describe_site(report);
 }
 
+void gather_from_shortage(const struct dump *dump, cucheck_report *report)
+{
+    describe_process(report, dump);
+    report->may_fold = false;
+    report->numbers[CUCHECK_NUMBER_TIME_US] = dump->notice->shortage.time_us;
+    report->trail.saved = site_in(dump->record, dump->notice->shortage.site);
+    report_name_frames(report);
+    describe_site(report);
+}
+
 void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct facts *facts)
 {
     const bool has_kernel = dump->hang_snapshot && dump->hang_snapshot->count;
