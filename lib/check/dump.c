@@ -3,7 +3,9 @@
 #include "check/failure.h"
 
 #include "os/clock.h"
+#include "report/format.h"
 #include "report/short_name.h"
+#include "sink/log.h"
 
 #include <cucheck/dump.h>
 
@@ -170,5 +172,9 @@ void cucheck_report_fault_(const void *given, const void *record, size_t record_
         report_hang(&dump);
     } else {
         report_fault(&dump, &text);
+    }
+    if (cucheck_last_report() && !is_default_log_silent()) {
+        text_add(&text, "\n");
+        format_text(cucheck_last_report(), STYLE_PLAIN, &text);
     }
 }

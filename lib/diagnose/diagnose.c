@@ -3,6 +3,7 @@
 
 #include "diagnose/gather/probe.h"
 #include "diagnose/gather/record.h"
+#include "diagnose/gather/triton.h"
 #include "diagnose/rules/rules.h"
 #include "util/hash.h"
 
@@ -102,6 +103,7 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
     } else if (facts->source == SOURCE_DUMP || facts->source == SOURCE_LOST_DUMP) {
         report->origin = facts->source == SOURCE_DUMP ? ORIGIN_KERNEL : ORIGIN_FAULT;
         gather_from_dump(diagnosis->seen->dump, report, &facts->dump);
+        gather_from_triton(diagnosis->seen->dump, &facts->dump);
     } else if (facts->source == SOURCE_CRASH) {
         gather_from_crash(diagnosis->seen->dump, report, facts);
     } else if (facts->source == SOURCE_SHORTAGE) {
@@ -120,6 +122,8 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
     apply_rules(facts, report);
     if (is_watchers_finding(facts))
         place_at_first_note(report);
+    else if (facts->source == SOURCE_DUMP)
+        place_in_script(report);
     free(health);
     close_view(&facts->view);
 }

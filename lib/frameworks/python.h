@@ -1,5 +1,5 @@
 /* The calling thread's Python frames, read without the GIL: while a thread is inside C code,
- * nothing else changes or frees them. It knows CPython 3.10 to 3.14, unless free-threaded. */
+ * nothing else changes or frees them. It knows CPython 3.10 to 3.15. */
 #ifndef FRAMEWORKS_PYTHON_H
 #define FRAMEWORKS_PYTHON_H
 
@@ -25,8 +25,17 @@ void python_find(void);
 /* An address in the interpreter's module. */
 const void *python_address(void);
 
-/* False if there are no frames. */
-bool python_capture(struct python_stack *stack);
+/* The thread's innermost frame, or NULL. */
+const void *python_position(void);
+
+/* Takes the frames that have begun since `python_position` gave `position`. False if there are
+ * none. */
+bool python_capture_since(struct python_stack *stack, const void *position);
+
+static inline bool python_capture(struct python_stack *stack)
+{
+    return python_capture_since(stack, NULL);
+}
 
 /* Returns the line. The frame must still be running. */
 int python_describe(const struct python_frame *frame, struct text *file, struct text *function);

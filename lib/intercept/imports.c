@@ -23,6 +23,7 @@ struct import {
     const char *name;
     void *value;
     bool is_bound;
+    bool is_own; /* the module exports it too */
 };
 typedef void import_visitor(const struct dl_phdr_info *module, const struct import *import,
                             const void *data);
@@ -38,14 +39,16 @@ visit_table(const struct dl_phdr_info *module, const Elf64_Rela *table, size_t f
         const Elf64_Sym *const symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
         const uintptr_t slot = module->dlpi_addr + table[i].r_offset;
         bool is_lazy = false;
-        if (!stores_an_address(&table[i], &is_lazy) || symbol->st_shndx != SHN_UNDEF ||
-            slot % sizeof slot != 0 || !is_in_segment(module, slot, PF_W))
+        if (!stores_an_address(&table[i], &is_lazy) || slot % sizeof slot != 0 ||
+            !is_in_segment(module, slot, PF_W))
             continue;
         /* A weak import may be NULL. One that is not bound yet leads to the module's own PLT. */
         void *const value = *(void **)slot;
         const bool is_bound = !is_lazy || !is_in_segment(module, (uintptr_t)value, PF_X);
         if (value)
-            visit(module, &(struct import){&table[i], names + symbol->st_name, value, is_bound},
+            visit(module,
+                  &(struct import){&table[i], names + symbol->st_name, value, is_bound,
+                                   symbol->st_shndx != SHN_UNDEF},
                   data);
     }
 }
@@ -72,7 +75,19 @@ static void redirect(const struct dl_phdr_info *module, const struct import *imp
         overwrite_word(module, module->dlpi_addr + import->relocation->r_offset, (uintptr_t)chosen);
 }
 
+static void redirect_unless_own(const struct dl_phdr_info *module, const struct import *import,
+                                const void *data)
+{
+    if (!import->is_own)
+        redirect(module, import, data);
+}
+
 void redirect_imports(const struct dl_phdr_info *module, import_chooser *choose)
+{
+    visit_imports(module, redirect_unless_own, &choose);
+}
+
+void redirect_calls(const struct dl_phdr_info *module, import_chooser *choose)
 {
     visit_imports(module, redirect, &choose);
 }
@@ -86,7 +101,7 @@ static void list_stand_in(const struct dl_phdr_info *module, const struct import
                           const void *data)
 {
     const struct stand_in *const stand_in = data;
-    if (import->is_bound && strcmp(import->name, stand_in->symbol) == 0)
+    if (import->is_bound && !import->is_own && strcmp(import->name, stand_in->symbol) == 0)
         overwrite_word(module, (uintptr_t)&import->relocation->r_offset,
                        (uintptr_t)stand_in->slot - module->dlpi_addr);
 }

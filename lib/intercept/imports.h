@@ -16,6 +16,9 @@ typedef void *import_chooser(const char *symbol, void *bound);
 /* The loader must have finished relocating the module. */
 void redirect_imports(const struct dl_phdr_info *module, import_chooser *choose);
 
+/* The same, and also for the module's calls of functions that it exports itself. */
+void redirect_calls(const struct dl_phdr_info *module, import_chooser *choose);
+
 /* The module goes on calling what it does now for `symbol`, and whoever patches that import later
  * finds `slot` in its place. */
 void offer_other_slot(const struct dl_phdr_info *module, const char *symbol, void **slot);

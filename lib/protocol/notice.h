@@ -87,6 +87,16 @@ struct shortage_origin {
     long long time_us;
 };
 
+enum { ASSERTION_TEXT_SIZE = 512 };
+
+/* As the driver printed it; long texts are cut. */
+struct assertion {
+    char condition[ASSERTION_TEXT_SIZE]; /* "" if none was heard */
+    char function[ASSERTION_TEXT_SIZE];
+    char file[ASSERTION_TEXT_SIZE];
+    int line;
+};
+
 enum { MAX_WAITERS = 3 };
 
 struct hang {
@@ -122,6 +132,7 @@ struct fault_notice {
     enum dump_obstacle obstacle;
     enum fault_ending ending;
     struct page_fault page_fault;
+    struct assertion assertion;
     struct crash crash;
     struct damage damage;
     struct shortage_origin shortage;
@@ -129,7 +140,8 @@ struct fault_notice {
     char path[PATH_MAX];
 };
 
-enum { SUMMARY_SIZE = 512 };
+/* A summary is one line, which may be empty, and then as much of the report's text as fits. */
+enum { SUMMARY_SIZE = 8192, SUMMARY_LINE_SIZE = 512 };
 
 /* A message that starts with a brace is no notice, but a copy in JSON of a report that the process
  * has made itself. */

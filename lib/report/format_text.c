@@ -14,6 +14,7 @@ struct writer {
     int label_width;
     const char *open_label;    /* of the line being written */
     const cucheck_frame *lead; /* the user's line, where the report's own is a library's */
+    bool is_lead_a_guess;
 };
 
 static const char bold[] = "\033[1m";
@@ -34,25 +35,21 @@ static void write_place(struct text *text, const char *file, long long line)
         text_printf(text, ":%lld", line);
 }
 
-static const cucheck_frame *own_frame_in_note(const cucheck_report *report, const char *label)
+static void find_lead(struct writer *out)
 {
-    for (size_t i = 0; i < report->note_count; i++)
-        if (strcmp(report->notes[i].shown.label, label) == 0)
-            return first_own_frame(&report->notes[i].trail);
-    return NULL;
-}
-
-static const cucheck_frame *find_lead(const cucheck_report *report)
-{
+    const cucheck_report *const report = out->report;
     const char *const file = report->texts[CUCHECK_TEXT_FILE];
-    if ((report->origin != ORIGIN_KERNEL && report->origin != ORIGIN_TRACE) ||
+    if ((report->origin != ORIGIN_KERNEL && report->origin != ORIGIN_TRACE &&
+         report->origin != ORIGIN_FAULT) ||
         (*file && !is_library_file(file)))
-        return NULL;
+        return;
     report_name_frames(report);
-    if (report->origin == ORIGIN_TRACE)
-        return first_own_frame(&report->trail);
-    const cucheck_frame *const captured = own_frame_in_note(report, "captured");
-    return captured ? captured : own_frame_in_note(report, "launched");
+    out->lead = report->origin == ORIGIN_TRACE ? first_own_frame(&report->trail)
+                                               : launching_frame(report, "launched");
+    const cucheck_frame *const suspect = launching_frame(report, "suspect");
+    out->is_lead_a_guess = !out->lead && suspect && is_script_frame(suspect);
+    if (out->is_lead_a_guess)
+        out->lead = suspect;
 }
 
 static void write_headline(const struct writer *out)
@@ -89,6 +86,8 @@ static void write_headline(const struct writer *out)
         text_add(out->text, words[report->origin].relation);
         (report->origin == ORIGIN_KERNEL ? add_short_name : text_add_plain)(out->text, subject);
     }
+    if (out->is_lead_a_guess)
+        text_add(out->text, "; this line is only the first suspect");
     if (report->numbers[CUCHECK_NUMBER_COUNT] > 1)
         text_printf(out->text, ", %lld times so far in process %lld",
                     report->numbers[CUCHECK_NUMBER_COUNT], report->numbers[CUCHECK_NUMBER_PID]);
@@ -261,7 +260,8 @@ static bool is_shown(const struct writer *out, const struct field *field)
 
 void format_text(const cucheck_report *report, enum text_style style, struct text *text)
 {
-    struct writer out = {report, text, style, (int)strlen("meaning: "), "", find_lead(report)};
+    struct writer out = {report, text, style, (int)strlen("meaning: "), "", NULL, false};
+    find_lead(&out);
     for (size_t i = 0; i < report->note_count; i++) {
         const int width = (int)(strlen(report->notes[i].shown.label) + strlen(": "));
         out.label_width = width > out.label_width ? width : out.label_width;

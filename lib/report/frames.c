@@ -76,11 +76,6 @@ static bool add_host_frame(const cucheck_frame *frame, void *data)
     return add_frame(filling, frame) && strcmp(frame->function, "main") != 0;
 }
 
-static bool is_packages_frame(const cucheck_frame *frame)
-{
-    return strcmp(frame->module, SCRIPT_MODULE) == 0 && is_library_file(frame->file);
-}
-
 static bool add_held_frame(struct filling *filling)
 {
     const cucheck_frame held = filling->held;

@@ -1,9 +1,11 @@
 #include "report/plumbing.h"
 
+#include "protocol/frame_owner.h"
 #include "status/table.h"
 #include "util/text.h"
 
 #include <ctype.h>
+#include <unistd.h>
 
 /* Under Python, a framework's C++ frames would crowd out the script's. */
 enum { UNEXPLAINED_UNDER_SCRIPT = 1 };
@@ -30,9 +32,19 @@ static bool is_in_toolkit_header(const cucheck_frame *frame)
     return strstr(frame->file, "/cuda_runtime.h") || strstr(frame->file, "/crt/");
 }
 
-static bool is_pythons_extension(const cucheck_frame *frame)
+bool is_script_frame(const cucheck_frame *frame)
 {
-    return strstr(frame->module, "/lib-dynload/");
+    return strcmp(frame->module, SCRIPT_MODULE) == 0;
+}
+
+/* A wheel may have lines, as CuPy's does. Its sources are then on the machine that built it, unless
+ * the extension is the user's own. */
+bool is_packages_frame(const cucheck_frame *frame)
+{
+    if (is_script_frame(frame))
+        return is_library_script(frame->file, frame->function);
+    return strstr(frame->module, "/lib-dynload/") || is_in_python_package(frame->file) ||
+           (is_in_python_package(frame->module) && access(frame->file, F_OK) != 0);
 }
 
 static bool is_stub(const cucheck_frame *frame)
@@ -69,9 +81,8 @@ bool is_library_frame(const cucheck_frame *frames, size_t index)
     const char *const module = file_name_of(frame->module);
     const bool is_system = starts_with(module, "libc.so") || starts_with(module, "libstdc++.so") ||
                            starts_with(module, "libpthread.so");
-    return is_system || is_pythons_extension(frame) || is_runtime_frame(frame) ||
-           library_of_module(module) != CUCHECK_LIB_INVALID ||
-           (*frame->file ? is_library_file(frame->file) : is_in_python_package(frame->module));
+    return is_system || is_packages_frame(frame) || is_runtime_frame(frame) ||
+           library_of_module(module) != CUCHECK_LIB_INVALID || is_library_file(frame->file);
 }
 
 /* The host's function of that name only passes the arguments on. */
@@ -99,7 +110,7 @@ static bool survey_frame(const cucheck_frame *frame, void *data)
     else if (library_of_module(frame->module) != CUCHECK_LIB_INVALID ||
              is_in_library_header(frame->file))
         survey->leading = survey->seen - 1; /* its outermost is the function that was called */
-    else if (*frame->file && !is_in_python_package(frame->file) && !is_pythons_extension(frame))
+    else if (*frame->file && !is_packages_frame(frame))
         survey->first_own = survey->seen;
     return !survey->first_own;
 }

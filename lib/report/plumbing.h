@@ -7,6 +7,10 @@
 #include "util/library_files.h"
 
 bool is_runtime_frame(const cucheck_frame *frame);
+bool is_script_frame(const cucheck_frame *frame);
+
+/* Of Python itself, of an installed package, or of code that one generated. */
+bool is_packages_frame(const cucheck_frame *frame);
 
 /* A frame in a library's file, in a module of the system or of NVIDIA's, or in what nvcc wrote. */
 bool is_library_frame(const cucheck_frame *frames, size_t index);

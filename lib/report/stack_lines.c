@@ -41,6 +41,25 @@ struct stretch next_stretch(const struct trail *trail, size_t first)
     return find_recursion(frames, count);
 }
 
+const struct note *find_note(const cucheck_report *report, const char *label)
+{
+    for (size_t i = 0; i < report->note_count; i++)
+        if (strcmp(report->notes[i].shown.label, label) == 0)
+            return &report->notes[i];
+    return NULL;
+}
+
+const cucheck_frame *launching_frame(const cucheck_report *report, const char *label)
+{
+    const struct note *const note = find_note(report, label);
+    if (!note)
+        return NULL;
+    const bool is_node = note + 1 < report->notes + report->note_count &&
+                         strcmp(note[1].shown.label, "captured") == 0;
+    const cucheck_frame *const captured = is_node ? first_own_frame(&note[1].trail) : NULL;
+    return captured ? captured : first_own_frame(&note->trail);
+}
+
 const cucheck_frame *first_own_frame(const struct trail *trail)
 {
     for (size_t i = 0; i < trail->count; i++)

@@ -17,4 +17,10 @@ struct stretch next_stretch(const struct trail *trail, size_t first);
 /* The innermost frame that has a line of the user's own, or NULL. */
 const cucheck_frame *first_own_frame(const struct trail *trail);
 
+/* The first with that label, or NULL. */
+const struct note *find_note(const cucheck_report *report, const char *label);
+
+/* The user's frame that made that note's launch, or put it into its graph; or NULL. */
+const cucheck_frame *launching_frame(const cucheck_report *report, const char *label);
+
 #endif

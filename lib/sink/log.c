@@ -123,6 +123,11 @@ cucheck_sink default_log_sink(void)
     return cucheck_log_sink(&default_log);
 }
 
+bool is_default_log_silent(void)
+{
+    return log_of_sink(default_log_sink())->destination.kind == TO_NOWHERE;
+}
+
 static void open_runs_log(void)
 {
     runs_log.destination.kind = TO_RUN;

@@ -7,6 +7,7 @@
 #include <cucheck/sink.h>
 
 cucheck_sink default_log_sink(void);
+bool is_default_log_silent(void);
 
 /* Returns NULL, with what is wrong in `problem`, or with NULL there if memory ran out. */
 cucheck_log *log_create(const char *target, cucheck_format format, const char **problem);

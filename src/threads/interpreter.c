@@ -64,13 +64,12 @@ static const struct python_layout *find_layout(struct target *target,
     if (!symbols[RUNTIME] || !symbols[NEW_IN_3_10])
         return NULL;
     if (!symbols[VERSION])
-        return python_layout_of(10);
+        return python_layout_of(10, false);
     const uint64_t version = read_word(target, symbols[VERSION]);
-    const struct python_layout *const layout =
-        version >> 24U == 3 ? python_layout_of((long)(version >> 16U & 0xffU)) : NULL;
-    const bool is_free_threaded = layout && layout->outside.runtime_interpreters < 0 &&
-                                  read_word(target, symbols[RUNTIME] + LISTED_FREE_THREADED);
-    return is_free_threaded ? NULL : layout;
+    const long minor = (long)(version >> 16U & 0xffU);
+    const bool is_free_threaded =
+        minor >= 13 && read_word(target, symbols[RUNTIME] + LISTED_FREE_THREADED);
+    return version >> 24U == 3 ? python_layout_of(minor, is_free_threaded) : NULL;
 }
 
 static void list_threads(struct interpreter *interpreter, uint64_t state)

@@ -1,16 +1,14 @@
 #include "threads/python_objects.h"
 
-#include "threads/python_lines.h"
+#include "util/python_lines.h"
 #include "util/text.h"
 
 #include <stdlib.h>
 
-/* These are the same in every version. */
+/* These are the same in every version, and all but the last are for `object_offset`. */
 enum {
-    OBJECT_LENGTH = 16,
     TYPE_NAME = 24,
     STRING_STATE = 32,
-    BYTES_DATA = 32,
     METHOD_FUNCTION = 16,
     FUNCTION_DEFINITION = 16,
     FUNCTION_SELF = 24,
@@ -19,11 +17,17 @@ enum {
     DESCRIPTOR_DEFINITION = 40,
     DEFINITION_CODE = 8,
 };
-enum { STRING_IS_COMPACT = 1U << 5U, STRING_IS_ASCII = 1U << 6U, LONGEST_LINE_TABLE = 1 << 20 };
+enum { STRING_KIND = 7, STRING_IS_COMPACT = 1U << 3U, STRING_IS_ASCII = 1U << 4U };
+enum { LONGEST_LINE_TABLE = 1 << 20 };
 
 static uint64_t member(const struct interpreter *interpreter, uint64_t object, int offset)
 {
     return cached_word(interpreter->target, object + (uint64_t)offset);
+}
+
+static uint64_t common_member(const struct interpreter *interpreter, uint64_t object, int offset)
+{
+    return member(interpreter, object, object_offset(interpreter->layout, offset));
 }
 
 struct name {
@@ -41,12 +45,13 @@ static struct name read_c_string(const struct interpreter *interpreter, uint64_t
 
 static struct name name_of_type(const struct interpreter *interpreter, uint64_t type)
 {
-    return read_c_string(interpreter, member(interpreter, type, TYPE_NAME));
+    return read_c_string(interpreter, common_member(interpreter, type, TYPE_NAME));
 }
 
 static bool is_a(const struct interpreter *interpreter, uint64_t object, const char *type)
 {
-    const struct name name = name_of_type(interpreter, member(interpreter, object, OBJECT_TYPE));
+    const struct name name =
+        name_of_type(interpreter, common_member(interpreter, object, OBJECT_TYPE));
     return strcmp(name.text, type) == 0;
 }
 
@@ -54,11 +59,12 @@ static bool read_string(const struct interpreter *interpreter, uint64_t string, 
                         size_t size)
 {
     struct text text = text_in(buffer, size);
-    const uint64_t state = member(interpreter, string, STRING_STATE);
-    const size_t width = state >> 2U & 7U;
+    const uint64_t state = common_member(interpreter, string, STRING_STATE) >>
+                           (unsigned)interpreter->layout->outside.kind_shift;
+    const size_t width = state & STRING_KIND;
     if (!is_a(interpreter, string, "str") || !(state & STRING_IS_COMPACT) || !width || width > 4)
         return false;
-    const uint64_t length = member(interpreter, string, OBJECT_LENGTH);
+    const uint64_t length = common_member(interpreter, string, OBJECT_LENGTH);
     const int start = state & STRING_IS_ASCII ? interpreter->layout->outside.ascii_characters
                                               : interpreter->layout->outside.other_characters;
     for (size_t i = 0; i < length && text.length < size; i++) {
@@ -76,13 +82,14 @@ static int line_of(const struct interpreter *interpreter, const struct script_fr
     const struct python_layout *const layout = interpreter->layout;
     const uint64_t object = member(interpreter, frame->code, layout->code_lines);
     struct line_table table = {
-        .size = member(interpreter, object, OBJECT_LENGTH),
-        .first_line = (int32_t)member(interpreter, frame->code, layout->outside.code_first_line)};
+        .size = common_member(interpreter, object, OBJECT_LENGTH),
+        .first_line = (int32_t)member(interpreter, frame->code, layout->code_first_line)};
     uint8_t *const bytes =
         table.size && table.size < LONGEST_LINE_TABLE ? malloc(table.size) : NULL;
     table.bytes = bytes;
+    const uint64_t data = object + (uint64_t)object_offset(layout, BYTES_DATA);
     int line = 0;
-    if (bytes && read_cached(interpreter->target, object + BYTES_DATA, bytes, table.size))
+    if (bytes && read_cached(interpreter->target, data, bytes, table.size))
         line = find_python_line(&table, layout->minor, frame->offset);
     free(bytes);
     return line;
@@ -106,11 +113,11 @@ bool name_script_frame(const struct interpreter *interpreter, const struct scrip
 static struct name name_of_scope(const struct interpreter *interpreter, uint64_t function)
 {
     struct name name;
-    if (read_string(interpreter, member(interpreter, function, FUNCTION_MODULE), name.text,
+    if (read_string(interpreter, common_member(interpreter, function, FUNCTION_MODULE), name.text,
                     sizeof name.text))
         return name;
-    const uint64_t self = member(interpreter, function, FUNCTION_SELF);
-    return name_of_type(interpreter, member(interpreter, self, OBJECT_TYPE));
+    const uint64_t self = common_member(interpreter, function, FUNCTION_SELF);
+    return name_of_type(interpreter, common_member(interpreter, self, OBJECT_TYPE));
 }
 
 /* As a script would write it, as far as that can be told. */
@@ -130,16 +137,17 @@ bool name_builtin(const struct interpreter *interpreter, uint64_t value, struct 
 {
     uint64_t object = value & ~(uint64_t)REFERENCE_TAG;
     if (is_a(interpreter, object, "method"))
-        object = member(interpreter, object, METHOD_FUNCTION);
+        object = common_member(interpreter, object, METHOD_FUNCTION);
     const bool is_descriptor = is_a(interpreter, object, "method_descriptor");
     if (!is_descriptor && !is_a(interpreter, object, "builtin_function_or_method") &&
         !is_a(interpreter, object, "builtin_method"))
         return false;
-    const uint64_t definition =
-        member(interpreter, object, is_descriptor ? DESCRIPTOR_DEFINITION : FUNCTION_DEFINITION);
+    const uint64_t definition = common_member(
+        interpreter, object, is_descriptor ? DESCRIPTOR_DEFINITION : FUNCTION_DEFINITION);
     const struct name scope =
-        is_descriptor ? name_of_type(interpreter, member(interpreter, object, DESCRIPTOR_TYPE))
-                      : name_of_scope(interpreter, object);
+        is_descriptor
+            ? name_of_type(interpreter, common_member(interpreter, object, DESCRIPTOR_TYPE))
+            : name_of_scope(interpreter, object);
     const struct name name = read_c_string(interpreter, member(interpreter, definition, 0));
     struct text text = text_in(builtin->name, sizeof builtin->name);
     add_scope(&text, scope.text);

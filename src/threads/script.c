@@ -32,13 +32,26 @@ static void read_values(const struct interpreter *interpreter, uint64_t frame, u
         sizeof(uint64_t);
 }
 
-static struct script_frame decode_frame(const struct python_layout *layout, const uint8_t *bytes)
+static uint64_t first_instruction(const struct interpreter *interpreter, const uint8_t *frame,
+                                  uint64_t code)
 {
+    const struct python_layout *const layout = interpreter->layout;
+    const uint32_t copy = layout->frame_copy < 0 ? 0 : (uint32_t)word_in(frame, layout->frame_copy);
+    if (copy == 0)
+        return code + (uint64_t)layout->code_instructions;
+    const uint64_t copies = read_member(interpreter, code, layout->code_copies);
+    return read_member(interpreter, copies + copy * sizeof(uint64_t), FIRST_COPY);
+}
+
+static struct script_frame decode_frame(const struct interpreter *interpreter, const uint8_t *bytes)
+{
+    const struct python_layout *const layout = interpreter->layout;
     const uint64_t code = word_in(bytes, layout->frame_code) & ~(uint64_t)REFERENCE_TAG;
     const uint64_t instruction = word_in(bytes, layout->frame_instruction);
-    const int64_t offset = layout->code_instructions >= 0
-                               ? (int64_t)(instruction - code - (uint64_t)layout->code_instructions)
-                               : 2 * (int64_t)(int32_t)instruction;
+    const int64_t offset =
+        layout->code_instructions >= 0
+            ? (int64_t)(instruction - first_instruction(interpreter, bytes, code))
+            : 2 * (int64_t)(int32_t)instruction;
     return (struct script_frame){code, offset, 0};
 }
 
@@ -62,7 +75,7 @@ static void read_frames(const struct interpreter *interpreter, uint64_t state,
                 stack->frames[placed++].evaluator = frame;
             continue;
         }
-        stack->frames[stack->depth] = decode_frame(layout, bytes);
+        stack->frames[stack->depth] = decode_frame(interpreter, bytes);
         stack->frames[stack->depth++].evaluator = record;
         if (stack->depth == 1)
             read_values(interpreter, frame, stack->frames[0].code, stack);

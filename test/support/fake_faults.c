@@ -152,10 +152,20 @@ __attribute__((format(printf, 1, 2))) static void print_piece(const char *format
     va_end(arguments);
 }
 
+static void print_assert(void)
+{
+    print_piece("%s", "/src/a:b.cu");
+    print_piece(":%u", 61);
+    print_piece(": %s", "void asserts(int *, long)");
+    print_piece(": block: [1,0,0], thread: [35,0,%u", 0);
+    print_piece("] Assertion `%s", "index == 0");
+    print_piece("` failed.\n");
+}
+
 static void show_first_sign(void)
 {
     if (fake_fault_is("assert"))
-        print_piece("thread: [0,0,0] Assertion `%s", "index == 0` failed.\n");
+        print_assert();
     else if (fake_fault_is("first"))
         context_status = CUDA_ERROR_INVALID_ADDRESS_SPACE;
     else if (has_faulted)

@@ -1,6 +1,7 @@
 #include "agent/fault/monitor.h"
 
 #include "agent/fault/arming.h"
+#include "agent/fault/assert_text.h"
 #include "agent/fault/dead_contexts.h"
 #include "agent/fault/dump_control.h"
 #include "agent/fault/dump_file.h"
@@ -51,6 +52,7 @@ static void forget_sighting(void)
     seen.refusal = NO_OBSTACLE;
     seen.is_status_shared = seen.is_reported = seen.is_preview_final = false;
     forget_dump_file();
+    forget_assertion();
 }
 
 /* A child's faults are its own. */
@@ -108,6 +110,7 @@ static struct fault_notice notice_of_fault(enum notice_kind kind)
     own_dump_path(notice.path);
     notice.status = (int)known_status();
     notice.has_begun = seen.dump_began_ms > 0;
+    notice.assertion = heard_assertion();
     notice.page_fault = first_page_fault();
     notice.obstacle = seen.refusal ? seen.refusal : arming_obstacle();
     /* A driver that meets a profiler before its first context switches dumps off by itself. */

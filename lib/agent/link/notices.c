@@ -1,5 +1,6 @@
 #include "agent/link/notices.h"
 
+#include "agent/link/beside_exception.h"
 #include "agent/link/run_link.h"
 #include "agent/record/recorder.h"
 #include "os/output.h"
@@ -14,7 +15,7 @@ static fault_reporter *_Atomic reporter;
 
 /* A forked child has no part in these. */
 static atomic_int damaged_process, summarised_process;
-static char first_summary[SUMMARY_SIZE];
+static char first_summary[SUMMARY_LINE_SIZE];
 
 struct fault_notice new_notice(enum notice_kind kind)
 {
@@ -49,10 +50,17 @@ void share_record(int descriptor)
 static bool deliver(struct fault_notice *notice, char summary[SUMMARY_SIZE])
 {
     fault_reporter *const own_reporter = reporter;
+    summary[0] = '\0';
     if (own_reporter)
         own_reporter(notice, summary);
     notice->is_reported = own_reporter != NULL;
-    return tell_run(notice, summary) || own_reporter;
+    const bool is_out = tell_run(notice, summary) || own_reporter;
+    char *const line_end = strchr(summary, '\n');
+    if (line_end) {
+        *line_end = '\0';
+        show_to_python(notice, line_end + 1);
+    }
+    return is_out;
 }
 
 /* A preview's summary gives way to that of the full report. */
@@ -62,7 +70,7 @@ static void keep_summary(const struct fault_notice *notice, const char summary[S
     if (!*summary || (is_final && summarised_process == notice->pid))
         return;
     is_final = notice->kind == NOTICE_OVER;
-    memcpy(first_summary, summary, SUMMARY_SIZE);
+    FORMAT(first_summary, "%s", summary);
     summarised_process = notice->pid;
 }
 

@@ -2,11 +2,11 @@
 #include "diagnose/diagnose.h"
 
 #include "dump/module.h"
+#include "os/whole_file.h"
+#include "report/plumbing.h"
 #include "report/stack_lines.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static bool add_frame(const cucheck_frame *frame, void *report)
 {
@@ -62,27 +62,15 @@ static bool describe_code(cucheck_report *report, struct dump *dump)
 
 static void quote_source(cucheck_report *report, const cucheck_frame *frame)
 {
-    /* The name comes from the dump, so it could be anything. */
-    const off_t largest_source = (off_t)64 << 20;
-    struct stat status;
-    if (stat(frame->file, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        status.st_size > largest_source)
-        return;
-    FILE *const file = fopen(frame->file, "re");
-    if (!file)
-        return;
-    char *line = NULL;
-    size_t capacity = 0;
-    int number = 0;
-    while (number < frame->line && getline(&line, &capacity, file) >= 0)
-        number++;
+    char *const source = read_whole_file(frame->file).text;
+    char *const line = (char *)find_line(source, frame->line);
     char quoted[256];
-    if (line && number == frame->line) {
+    if (line) {
+        line[strcspn(line, "\n")] = '\0';
         copy_trimmed(quoted, sizeof quoted, line);
         report_set_text(report, CUCHECK_TEXT_SOURCE, quoted);
     }
-    free(line);
-    fclose(file);
+    free(source);
 }
 
 static void place_at(cucheck_report *report, const cucheck_frame *site)
@@ -90,6 +78,7 @@ static void place_at(cucheck_report *report, const cucheck_frame *site)
     report->texts[CUCHECK_TEXT_FILE] = site->file;
     report->texts[CUCHECK_TEXT_FUNCTION] = site->function;
     report->numbers[CUCHECK_NUMBER_LINE] = site->line > 0 ? site->line : -1;
+    report->texts[CUCHECK_TEXT_SOURCE] = "";
     quote_source(report, site);
 }
 
@@ -100,6 +89,17 @@ void place_at_first_note(cucheck_report *report)
     for (size_t i = 0; !site && i < report->note_count; i++)
         site = first_own_frame(&report->notes[i].trail);
     if (site)
+        place_at(report, site);
+}
+
+/* A kernel that was compiled at run time may have its line in a file that is gone. */
+void place_in_script(cucheck_report *report)
+{
+    if (*report->texts[CUCHECK_TEXT_SOURCE] && !is_library_file(report->texts[CUCHECK_TEXT_FILE]))
+        return;
+    report_name_frames(report);
+    const cucheck_frame *const site = launching_frame(report, "launched");
+    if (site && is_script_frame(site))
         place_at(report, site);
 }
 
@@ -168,6 +168,9 @@ void gather_from_dump(struct dump *dump, cucheck_report *report, struct dump_fac
     describe_process(report, dump);
     if (dump->notice) {
         facts->page_fault = dump->notice->page_fault;
+        facts->assertion = *dump->notice->assertion.condition && report->code == CUDA_ERROR_ASSERT
+                               ? &dump->notice->assertion
+                               : NULL;
         facts->is_hurried = dump->notice->is_hurried;
     }
     if (is_fault(report->code))

@@ -48,8 +48,24 @@ static bool checks_its_input(const char *symbol)
     return false;
 }
 
+/* The driver prints the function that an assert is in, which is often the kernel itself. */
+static bool is_named_by(const struct assertion *assertion, const struct run *run)
+{
+    char kernel[8192];
+    char function[sizeof assertion->function + 1];
+    const struct signature signature =
+        read_signature(demangle(run->symbol, kernel, sizeof kernel), 0);
+    const char *const found =
+        strstr(FORMAT(function, "%.*s", (int)sizeof assertion->function, assertion->function),
+               signature.name);
+    return *signature.name && found && (found == function || strchr(" :", found[-1])) &&
+           strchr("<(", found[strlen(signature.name)]);
+}
+
 static enum kernel_kind kind_of(const struct facts *facts, const struct run *run)
 {
+    if (facts->dump.assertion && is_named_by(facts->dump.assertion, run))
+        return NAMED_BY_ASSERTION;
     if (!is_launched_by_library(facts->view.record, run))
         return OWN_KERNEL;
     return facts->code == CUDA_ERROR_ASSERT && checks_its_input(run->symbol) ? CHECKS_ITS_INPUT
@@ -156,7 +172,7 @@ static bool outranks(const struct suspect *older, const struct suspect *newer)
         return older->evidence > newer->evidence;
     if (older->kind != newer->kind)
         return older->kind > newer->kind;
-    return older->distance < newer->distance || older->kind == CHECKS_ITS_INPUT;
+    return older->distance < newer->distance || older->kind >= CHECKS_ITS_INPUT;
 }
 
 /* Each line is shown once, by its likeliest launch. */

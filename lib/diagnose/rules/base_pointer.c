@@ -53,9 +53,22 @@ static void state_access(const struct faulty_access *it, const struct owner *own
         state_base(it, owner);
 }
 
+/* A compiler joins neighbouring elements into one wide access, so that is only the last resort. */
+static unsigned element_size(const struct faulty_access *it)
+{
+    enum { WIDEST_NUMBER = 8 };
+    const size_t index = it->base.number - 1;
+    const unsigned of_triton = it->facts->dump.element_sizes[index];
+    const unsigned declared =
+        of_triton ? of_triton : it->match.arguments.signature.pointees[index].size;
+    if (declared && !it->base.is_member)
+        return declared;
+    return it->snapshot->access.size > WIDEST_NUMBER ? 1 : it->snapshot->access.size;
+}
+
 static void advise_on_index(const struct faulty_access *it, const struct location *base)
 {
-    const unsigned size = it->snapshot->access.size;
+    const unsigned size = element_size(it);
     const uint64_t room = base->buffer.start + base->buffer.size - base->address;
     const uint64_t elements = size ? room / size : 0;
     if (it->thread && size)

@@ -109,12 +109,17 @@ static void present(const struct facts *facts, const struct suspects *suspects, 
         note_pointers(report, &arguments, may_explain ? &suspect->pointer : &(struct pointer){0});
 }
 
-static void advise_on_assert(const struct suspects *suspects, cucheck_report *report)
+static void advise_on_assert(const struct facts *facts, const struct suspects *suspects,
+                             cucheck_report *report)
 {
+    if (suspects->each[0].kind == NAMED_BY_ASSERTION)
+        report_add_lead(report, "the first suspect has the name of the function that asserted");
     if (suspects->count > 1 && suspects->each[0].kind == CHECKS_ITS_INPUT)
         report_add_lead(report, "by its name, the first suspect checks the indices or labels that "
                                 "it is given: compare them with their range");
-    report_add_hint(report, "the GPU printed the assertion on stderr, with its function and line");
+    if (!facts->dump.assertion)
+        report_add_hint(report,
+                        "the GPU printed the assertion on stderr, with its function and line");
 }
 
 bool name_suspects(const struct facts *facts, cucheck_report *report)
@@ -138,7 +143,7 @@ bool name_suspects(const struct facts *facts, cucheck_report *report)
     if (page->size && !is_left_to_guard && suspects.each[0].evidence == NO_EVIDENCE)
         place_page(facts, report);
     if (facts->code == CUDA_ERROR_ASSERT)
-        advise_on_assert(&suspects, report);
+        advise_on_assert(facts, &suspects, report);
     if (has_forgotten_runs(record))
         report_add_hint(
             report,

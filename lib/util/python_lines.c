@@ -1,4 +1,4 @@
-#include "threads/python_lines.h"
+#include "util/python_lines.h"
 
 /* Pairs of a length in bytes and a step in lines. */
 static int64_t find_in_pairs(const struct line_table *table, int64_t offset)

@@ -1,6 +1,6 @@
 /* Python's tables from an instruction to its line. */
-#ifndef THREADS_PYTHON_LINES_H
-#define THREADS_PYTHON_LINES_H
+#ifndef UTIL_PYTHON_LINES_H
+#define UTIL_PYTHON_LINES_H
 
 #include <stddef.h>
 #include <stdint.h>
