@@ -3,6 +3,7 @@
 
 #include "diagnose/gather/probe.h"
 #include "diagnose/gather/record.h"
+#include "diagnose/gather/script_place.h"
 #include "diagnose/gather/triton.h"
 #include "diagnose/rules/rules.h"
 #include "util/hash.h"
@@ -123,7 +124,7 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
     if (is_watchers_finding(facts))
         place_at_first_note(report);
     else if (facts->source == SOURCE_DUMP)
-        place_in_script(report);
+        place_in_script(facts, report);
     free(health);
     close_view(&facts->view);
 }

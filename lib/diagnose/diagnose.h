@@ -61,9 +61,8 @@ void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct
 /* After the rules, for a source with no line of its own: takes that of the first note with one. */
 void place_at_first_note(cucheck_report *report);
 
-/* Moves a kernel's report to the script's line that launched it, unless the kernel is the user's.
- */
-void place_in_script(cucheck_report *report);
+/* `site` is one of the report's own frames. */
+void place_at(cucheck_report *report, const cucheck_frame *site);
 
 /* Did this call fail only because the process is ending? */
 bool is_shutdown(cucheck_library library, int code);

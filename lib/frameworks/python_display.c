@@ -64,13 +64,14 @@ static bool is_cudas(object *error)
     return is_marked;
 }
 
-/* Its type, arguments and text stay as they are. One that has notes is being raised again. */
+/* Its type, arguments and text stay as they are. One that has notes is being raised again.
+ * Once Python is ending, each of CuPy's destructors would repeat the note. */
 static void annotate_raised(void)
 {
     object *type;
     object *error;
     object *traceback;
-    if (!python.is_raised(*python.runtime_error))
+    if (!python.is_running() || !python.is_raised(*python.runtime_error))
         return;
     python.take_error(&type, &error, &traceback);
     python.make_error(&type, &error, &traceback);

@@ -113,6 +113,9 @@ def cupy_raw() -> None:
 
 @case
 def numba_jit() -> None:
+    import numpy
+
+    vars(numpy).setdefault("row_stack", numpy.vstack)  # Numba's CUDA target needs it, and NumPy has dropped it
     from numba import cuda
 
     @cuda.jit

@@ -3,7 +3,6 @@
 
 #include "dump/module.h"
 #include "os/whole_file.h"
-#include "report/plumbing.h"
 #include "report/stack_lines.h"
 
 #include <stdlib.h>
@@ -73,7 +72,7 @@ static void quote_source(cucheck_report *report, const cucheck_frame *frame)
     free(source);
 }
 
-static void place_at(cucheck_report *report, const cucheck_frame *site)
+void place_at(cucheck_report *report, const cucheck_frame *site)
 {
     report->texts[CUCHECK_TEXT_FILE] = site->file;
     report->texts[CUCHECK_TEXT_FUNCTION] = site->function;
@@ -89,17 +88,6 @@ void place_at_first_note(cucheck_report *report)
     for (size_t i = 0; !site && i < report->note_count; i++)
         site = first_own_frame(&report->notes[i].trail);
     if (site)
-        place_at(report, site);
-}
-
-/* A kernel that was compiled at run time may have its line in a file that is gone. */
-void place_in_script(cucheck_report *report)
-{
-    if (*report->texts[CUCHECK_TEXT_SOURCE] && !is_library_file(report->texts[CUCHECK_TEXT_FILE]))
-        return;
-    report_name_frames(report);
-    const cucheck_frame *const site = launching_frame(report, "launched");
-    if (site && is_script_frame(site))
         place_at(report, site);
 }
 
