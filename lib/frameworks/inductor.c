@@ -59,8 +59,7 @@ static const char *find_origin(struct whole_file graph, const char *operation,
     const char *const file =
         at ? strstr(FORMAT(comment, "%.*s", (int)strcspn(at + 1, "\n"), at + 1), "File: ") : NULL;
     int length = 0;
-    // NOLINTNEXTLINE(cert-err34-c): a wrong number names no line of the file
-    if (!file ||
+    if (!file || // NOLINTNEXTLINE(cert-err34-c): a wrong number names no line of the file
         sscanf(file, "File: %511[^:]:%d in %127[^,], code:%n", origin->file, &origin->line,
                origin->function, &length) != 3 ||
         !length)

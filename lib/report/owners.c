@@ -24,11 +24,11 @@ static bool is_in_installed_package(const char *path)
     return strstr(path, "/site-packages/") || strstr(path, "/dist-packages/");
 }
 
-static enum frame_owner owner_of_script(const char *file)
+static enum frame_owner owner_of_script(const cucheck_frame *frame)
 {
-    if (is_in_installed_package(file))
+    if (is_in_installed_package(frame->file))
         return OWNER_LIBRARY;
-    return !*file || is_library_file(file) ? OWNER_SYSTEM : OWNER_USER;
+    return !*frame->file || is_packages_frame(frame) ? OWNER_SYSTEM : OWNER_USER;
 }
 
 /* Their inline functions, such as the checked read of _FORTIFY_SOURCE, lie in the user's module. */
@@ -95,8 +95,8 @@ static enum frame_owner owner_of(const cucheck_frame pair[2])
 {
     const cucheck_frame *const frame = &pair[1];
     const char *const module = file_name_of(frame->module);
-    if (strcmp(frame->module, SCRIPT_MODULE) == 0)
-        return owner_of_script(frame->file);
+    if (is_script_frame(frame))
+        return owner_of_script(frame);
     if (strcmp(module, "watcher.so") == 0 || starts_with(module, "libcucheck.so") ||
         strstr(frame->file, "include/cucheck/"))
         return OWNER_CUCHECK;

@@ -123,7 +123,7 @@ DOUBTS: dict[str, list[str]] = {
     "offset_in_struct": ["cause: null plus 4096 bytes", "!cause: argument 1", "!hint: argument 1"],
 }
 BYSTANDERS: dict[str, list[str]] = {
-    "bystander_of_assert": ["!hint: host memory", "hint: printed the assertion"],
+    "bystander_of_assert": ["!hint: host memory", "cause: the assertion `"],
     "bystander_of_overrun": [
         "!hint: host memory",
         "hint: in the launch of store, argument 1",

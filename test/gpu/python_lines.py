@@ -91,7 +91,7 @@ def triton_halves() -> None:
     import triton.language as tl
 
     @triton.jit
-    def spread(stride, out, block: tl.constexpr):  # type: ignore[no-untyped-def]
+    def spread(stride: tl.tensor, out: tl.tensor, block: tl.constexpr) -> None:
         for i in range(1000):
             tl.store(out + stride + i * block + tl.arange(0, block), 1.0)  # line: triton_halves
 
@@ -119,7 +119,7 @@ def numba_jit() -> None:
     from numba import cuda
 
     @cuda.jit
-    def fill(out, index):  # type: ignore[no-untyped-def]
+    def fill(out: Any, index: int) -> None:
         out[index] = 1
 
     fill[1, 32](cuda.device_array(32), 1 << 40)  # line: numba_jit

@@ -70,6 +70,7 @@ struct Engine {
 
 void Engine::compute_dependencies(Node *, GraphTask &, uint64_t) {}
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is a member in PyTorch
 void Engine::evaluate_function(std::shared_ptr<GraphTask> &, Node *node, InputBuffer &,
                                const std::shared_ptr<ReadyQueue> &)
 {

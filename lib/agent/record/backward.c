@@ -79,7 +79,8 @@ __attribute__((hot)) static void run_node(void *engine, void *const *task, void 
                                  site_kept(slot_of_task(*task)), python_position(), 0};
     step.fingerprint = hash_number(hash_number(0, (uintptr_t)step.node_type),
                                    (uint64_t)step.forward_site << 32U | step.caller_site);
-    __attribute__((cleanup(leave_step))) const struct backward_step *const outer = current_step;
+    __attribute__((cleanup(leave_step), unused)) const struct backward_step *const outer =
+        current_step;
     current_step = step.caller_site ? &step : NULL;
     next_run_node(engine, task, node, inputs, queue);
 }
@@ -114,7 +115,7 @@ static int hook_engine(struct dl_phdr_info *module, size_t size, void *data)
 }
 
 #define FIND(function, symbol) \
-    (function = __extension__(__typeof__(function)) find_export(AUTOGRAD_LIBRARY, symbol).address)
+    ((function) = __extension__(__typeof__(function)) find_export(AUTOGRAD_LIBRARY, symbol).address)
 
 void follow_backward(uint32_t (*take_site)(void))
 {
