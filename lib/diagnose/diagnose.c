@@ -123,7 +123,7 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
     apply_rules(facts, report);
     if (is_watchers_finding(facts))
         place_at_first_note(report);
-    else if (facts->source == SOURCE_DUMP)
+    else if (facts->source == SOURCE_DUMP || facts->source == SOURCE_LOST_DUMP)
         place_in_script(facts, report);
     free(health);
     close_view(&facts->view);

@@ -41,8 +41,8 @@ struct dump_facts {
     const struct fault_notice *lost; /* for SOURCE_LOST_DUMP */
     const char *problem;             /* with its file, if it has one */
     struct page_fault page_fault;
-    bool is_hurried;                   /* so it has only the faulting instruction */
-    const struct assertion *assertion; /* NULL unless the fault is one, and its text was heard */
+    bool is_hurried;            /* so it has only the faulting instruction */
+    struct assertion assertion; /* empty unless the fault is one, and its text was heard */
     unsigned char element_sizes[MAX_PARAMETERS]; /* of a Triton kernel's pointers; 0 if unknown */
 };
 

@@ -67,19 +67,34 @@ static const char *find_origin(struct whole_file graph, const char *operation,
     return at + 1 + (file - comment) + length;
 }
 
-/* An edited script may get the graph that was cached before. A notebook's cell has no file. */
-static bool is_current(const struct compiled_line *origin, const char *code)
+static bool has_code(const char *line, const char *code)
+{
+    const size_t length = strcspn(code, "\n");
+    line += strspn(line, " \t");
+    return strncmp(line, code, length) == 0 &&
+           strspn(line + length, " \t\r") >= strcspn(line + length, "\n");
+}
+
+/* An edited script may get the graph that was cached before, so the code may have moved. Returns 0
+ * unless it is in one place. A notebook's cell has no file. */
+static int current_line(const struct compiled_line *origin, const char *code)
 {
     char *const source = read_whole_file(origin->file).text;
-    const char *line = find_line(source, origin->line);
+    if (!source)
+        return origin->line;
+    int found = 0;
+    int count = 0;
+    int number = 1;
     code += strspn(code, " ");
-    line = line ? line + strspn(line, " \t") : "";
-    const size_t length = strcspn(code, "\n");
-    const bool is_same =
-        !source || (strncmp(line, code, length) == 0 &&
-                    strspn(line + length, " \t\r") >= strcspn(line + length, "\n"));
+    for (const char *line = source; line && found != origin->line;
+         line = find_line(line, 2), number++) {
+        if (has_code(line, code)) {
+            found = number;
+            count++;
+        }
+    }
     free(source);
-    return is_same;
+    return found == origin->line || count == 1 ? found : 0;
 }
 
 static bool is_indexing(const char *target)
@@ -105,6 +120,9 @@ static bool add_operation(struct whole_file graph, const char *line, struct comp
                                  : NULL;
     if (!code)
         return true;
+    origin.line = current_line(&origin, code);
+    if (!origin.line)
+        return false;
     struct compiled_line *known = lines->each;
     while (known < lines->each + lines->count &&
            (known->line != origin.line || strcmp(known->file, origin.file) != 0))
@@ -113,12 +131,11 @@ static bool add_operation(struct whole_file graph, const char *line, struct comp
         lines->is_cut = true;
         return true;
     }
-    const bool is_new = known == lines->each + lines->count;
-    if (is_new)
+    if (known == lines->each + lines->count)
         lines->each[lines->count++] = origin;
     known->is_indexing |= starts_with(target + strlen(call), aten) &&
                           is_indexing(target + strlen(call) + strlen(aten));
-    return !is_new || is_current(&origin, code);
+    return true;
 }
 
 static void read_graph(struct whole_file graph, struct comment operations,
@@ -161,5 +178,15 @@ void find_compiled_lines(const char *script, int line, struct compiled_lines *li
     *lines = (struct compiled_lines){0};
     if (operations.start)
         search_cache(script, operations, lines);
+    free(text);
+}
+
+void name_compiled_kernel(const char *file, char *name, size_t size)
+{
+    char *const text = read_whole_file(file).text;
+    const char *const definition = text ? strstr(text, "\ndef triton_") : NULL;
+    const char *const start = definition ? definition + strlen("\ndef ") : NULL;
+    if (start)
+        format_into(name, size, "%.*s", (int)strcspn(start, "("), start);
     free(text);
 }

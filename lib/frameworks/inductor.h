@@ -22,4 +22,7 @@ struct compiled_lines {
 /* For the launch at that line of a generated script. There are none if anything is in doubt. */
 void find_compiled_lines(const char *script, int line, struct compiled_lines *lines);
 
+/* Each kernel has a file of its own. `name` is left alone if that cannot be read. */
+void name_compiled_kernel(const char *file, char *name, size_t size);
+
 #endif

@@ -108,9 +108,17 @@ void *choose_python_raiser(const char *symbol, void *bound)
  * so its class gets the note. */
 static const char script[] =
     "import sys\n"
+    "def name_cell(file):\n"
+    "    try:\n"
+    "        return ' "
+    "'.join(sys.modules['IPython'].get_ipython().compile.format_code_name(file[0]))\n"
+    "    except Exception:\n"
+    "        return file[0]\n"
     "if type(sys.stderr).__module__.startswith('ipykernel.'):\n"
     "    if not (is_on_own_stderr and getattr(sys.stderr, '_should_watch', False)):\n"
-    "        sys.stderr.write(report.decode(errors='replace'))\n"
+    "        import re\n"
+    "        text = report.decode(errors='replace')\n"
+    "        sys.stderr.write(re.sub(r'/\\S*ipykernel_\\d+/\\d+\\.py', name_cell, text))\n"
     "numba = sys.modules.get('numba.cuda.cudadrv.driver')\n"
     "if note and numba:\n"
     "    numba.CudaAPIError.__notes__ = [note]\n";

@@ -46,8 +46,10 @@ static void find_lead(struct writer *out)
     report_name_frames(report);
     out->lead = report->origin == ORIGIN_TRACE ? first_own_frame(&report->trail)
                                                : launching_frame(report, "launched");
-    const cucheck_frame *const suspect = launching_frame(report, "suspect");
-    out->is_lead_a_guess = !out->lead && suspect && is_script_frame(suspect);
+    const cucheck_frame *const suspect =
+        launching_frame(report, report->guess == GUESS_COMPILED_LINE ? "compiled" : "suspect");
+    out->is_lead_a_guess =
+        !out->lead && report->guess != GUESS_NOTHING && suspect && is_script_frame(suspect);
     if (out->is_lead_a_guess)
         out->lead = suspect;
 }

@@ -89,7 +89,8 @@ static bool add_saved_frame(const cucheck_frame *frame, void *data)
 {
     struct filling *const filling = data;
     struct trail *const trail = filling->trail;
-    if (is_trimmed(&filling->trimming, frame))
+    if (is_trimmed(&filling->trimming, frame) ||
+        (trail->is_brief && trail->count && is_packages_frame(frame)))
         return true;
     if (!filling->is_too_deep || trail->count <= filling->most_frames / 4 ||
         !is_packages_frame(frame) || !is_packages_frame(&trail->frames[trail->count - 1]))

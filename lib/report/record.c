@@ -63,6 +63,7 @@ void report_begin(cucheck_report *report, struct report_room *room, cucheck_libr
     report->library = library;
     report->code = code;
     report->origin = ORIGIN_CALL;
+    report->guess = GUESS_SUSPECT;
     report->causes.count = report->hints.count = report->note_count = 0;
     report->legacy_line = NULL;
     report->may_fold = report->has_deadline = false;

@@ -34,6 +34,9 @@ enum origin {
     ORIGIN_REPEAT        /* the count of a folded failure */
 };
 
+/* Whose line leads the text of a report that has no line of the user's. */
+enum guess { GUESS_SUSPECT, GUESS_COMPILED_LINE, GUESS_NOTHING };
+
 struct remarks {
     size_t count;
     struct remark {
@@ -71,6 +74,7 @@ struct cucheck_report {
     cucheck_library library;
     int code;
     enum origin origin;
+    enum guess guess;
     const char *texts[TEXT_FIELD_COUNT];
     long long numbers[NUMBER_FIELD_COUNT];
     const char *legacy_line; /* what the old helper macro would have printed, or NULL */

@@ -49,14 +49,20 @@ const struct note *find_note(const cucheck_report *report, const char *label)
     return NULL;
 }
 
+const struct note *capture_of(const cucheck_report *report, const struct note *launch)
+{
+    const struct note *const next = launch + 1;
+    return next < report->notes + report->note_count && strcmp(next->shown.label, "captured") == 0
+               ? next
+               : launch;
+}
+
 const cucheck_frame *launching_frame(const cucheck_report *report, const char *label)
 {
     const struct note *const note = find_note(report, label);
     if (!note)
         return NULL;
-    const bool is_node = note + 1 < report->notes + report->note_count &&
-                         strcmp(note[1].shown.label, "captured") == 0;
-    const cucheck_frame *const captured = is_node ? first_own_frame(&note[1].trail) : NULL;
+    const cucheck_frame *const captured = first_own_frame(&capture_of(report, note)->trail);
     return captured ? captured : first_own_frame(&note->trail);
 }
 

@@ -20,6 +20,9 @@ const cucheck_frame *first_own_frame(const struct trail *trail);
 /* The first with that label, or NULL. */
 const struct note *find_note(const cucheck_report *report, const char *label);
 
+/* The note on where that launch was put into its graph; or the same one. */
+const struct note *capture_of(const cucheck_report *report, const struct note *launch);
+
 /* The user's frame that made that note's launch, or put it into its graph; or NULL. */
 const cucheck_frame *launching_frame(const cucheck_report *report, const char *label);
 

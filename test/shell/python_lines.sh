@@ -136,6 +136,82 @@ END
     has 'script.py:3: error: CUDA runtime: cudaErrorAssert (710); this line is only the first suspect'
     expect 0 cucheck run --no-dump python3 script.py
     lacks 'assertion'
+    sed -i 's/_Z7asserts/_Z22_scatter_gather_kernel/' script.py
+    for pair in ScatterGather:3 Scatterer:4; do
+        FAKE_KIND=assert FAKE_ASSERT_FILE=/${pair%:*}Kernel.cu expect 0 cucheck run --no-dump python3 script.py
+        has "script.py:${pair#*:}: error: "
+    done
+}
+
+test_suspects_that_are_equally_likely_lead_no_preview() {
+    extension
+    cat >script.py <<'END'
+import torch
+torch.gpu.launch(b"_Z7assertsPfS_l", False)
+torch.gpu.launch(b"_Z7assertsPfS_l", True)
+torch.gpu.finish()
+END
+    FAKE_KIND=assert FAKE_NOTICE_US=1500000 expect 0 cucheck run python3 script.py
+    has 'a second report follows'
+    has 'cucheck: error: CUDA runtime: cudaErrorAssert'
+    sed -i '2s/_Z7asserts/_Z7another/' script.py
+    FAKE_KIND=assert FAKE_NOTICE_US=1500000 expect 0 cucheck run python3 script.py
+    lacks 'cucheck: error: '
+}
+
+# The cache's files are as PyTorch 2.11 writes them.
+test_a_compiled_kernel_has_its_lines_while_the_script_has_them() {
+    local name
+    name=cab$(printf 'x%.0s' $(seq 49))
+    extension
+    mkdir -p cache/ab cache/fxgraph/12/key
+    cat >"cache/ab/$name.py" <<'END'
+# Graph fragment:
+#   %ids : Tensor "i64[4]" = PlaceHolder[target=ids]
+#   %add : Tensor "i64[4]" = call_function[target=torch.ops.aten.add.Tensor](args = (%ids, 1))
+#   %embedding : Tensor "f32[4]" = call_function[target=torch.ops.aten.embedding.default](args = (%add,))
+triton_fused_0 = async_compile.triton()
+def call():
+    triton_fused_0.run()
+def call_again():
+    triton_fused_0.run()
+END
+    cat >script.py <<END
+import sys, types, torch
+def model(ids):
+    globals()[sys.argv[1]]()
+    return
+    ids = ids + 1
+    hidden = table(ids)
+def twin(ids): call()
+async_compile = types.SimpleNamespace(triton=lambda: types.SimpleNamespace(run=torch.overrun))
+exec(compile(open("cache/ab/$name.py").read(), "cache/ab/$name.py", "exec"))
+globals()[sys.argv[2]](0)
+torch.gpu.finish()
+END
+    printf '\0%s\0\n' "$name" >cache/fxgraph/12/key/entry
+    cat >>cache/fxgraph/12/key/entry <<END
+        # File: $PWD/script.py:5 in model, code: ids = ids + 1
+        add: "i64[4]" = torch.ops.aten.add.Tensor(ids, 1)
+
+        # File: $PWD/script.py:6 in model, code: hidden = table(ids)
+        other: "i64[4]" = torch.ops.aten.view.default(add)
+        embedding: "f32[4]" = torch.ops.aten.embedding.default(other)
+END
+    leads() { FAKE_KIND=assert FAKE_CONDITION=${CONDITION-index out of bounds} expect 0 cucheck run "${@:4}" python3 "$PWD/script.py" "$2" "$3" && has "script.py:$1: error: "; }
+    leads 6 call model --no-dump
+    has 'only the first suspect'
+    expect 0 cucheck run --json python3 "$PWD/script.py" call model
+    json "r['line'] == 3 and [f['line'] for f in r['notes'][-1]['backtrace']] == [5, 6]"
+    CONDITION='x > 0' leads 3 call model --no-dump
+    leads 7 call twin --no-dump
+    leads 3 call_again model --no-dump
+    lacks 'compiled:'
+    sed -i '1i # an edit' script.py
+    leads 7 call model --no-dump
+    sed -i 's/hidden =/renamed =/' script.py
+    leads 4 call model --no-dump
+    lacks 'compiled:'
 }
 
 test_tritons_types_come_from_the_build_that_faulted() {
@@ -189,16 +265,18 @@ END
 test_a_notebook_gets_the_whole_report_once() {
     extension
     cat >script.py <<'END'
-import io, sys, time, torch
+import io, sys, time, torch, types
 sys.stderr = type("OutStream", (io.StringIO,), {"__module__": sys.argv[1], "_should_watch": len(sys.argv) > 2})()
-torch.overrun()
+shell = types.SimpleNamespace(compile=types.SimpleNamespace(format_code_name={"/tmp/ipykernel_1/2.py": ("Cell", "In[3]")}.get))
+sys.modules["IPython"] = types.SimpleNamespace(get_ipython=lambda: shell)
+exec(compile("torch.overrun()", "/tmp/ipykernel_1/2.py", "exec"))
 torch.gpu.finish()
 time.sleep(0.01)
-print("in the cell:", sys.stderr.getvalue().count("launched:"))
+print("in the cell:", sys.stderr.getvalue().count("launched:"), sys.stderr.getvalue().split(":")[0])
 END
     for python in $(pythons); do
         expect 0 cucheck run "$python" script.py ipykernel.iostream watches
-        has 'in the cell: 1'
+        has 'in the cell: 1 Cell In[3]'
     done
     expect 0 $LINKED python3 script.py ipykernel.iostream
     has 'in the cell: 1'

@@ -5,7 +5,8 @@
  * "cut" for a dump that is cut short, or "in_teardown" for a fault that comes as its context is
  * destroyed. FAKE_NOTICE_US is how long the driver takes to begin the dump. A write to
  * CUDA_COREDUMP_PIPE gets the same dump, unless FAKE_IGNORES_REQUESTS is set. With FAKE_SLEEPS, a
- * wait sleeps as under cudaDeviceScheduleBlockingSync. */
+ * wait sleeps as under cudaDeviceScheduleBlockingSync. FAKE_CONDITION and FAKE_ASSERT_FILE are for
+ * an assert's text. */
 #include "support/fake_fault.h"
 
 #include <dlfcn.h>
@@ -154,11 +155,11 @@ __attribute__((format(printf, 1, 2))) static void print_piece(const char *format
 
 static void print_assert(void)
 {
-    print_piece("%s", "/src/a:b.cu");
+    print_piece("%s", fake_setting("FAKE_ASSERT_FILE", "/src/a:b.cu"));
     print_piece(":%u", 61);
     print_piece(": %s", "void asserts(int *, long)");
     print_piece(": block: [1,0,0], thread: [35,0,%u", 0);
-    print_piece("] Assertion `%s", "index == 0");
+    print_piece("] Assertion `%s", fake_setting("FAKE_CONDITION", "index == 0"));
     print_piece("` failed.\n");
 }
 

@@ -1,6 +1,7 @@
 #include "agent/fault/driver_imports.h"
 
 #include "agent/fault/arming.h"
+#include "agent/fault/assert_text.h"
 #include "agent/fault/dump_control.h"
 #include "agent/fault/dump_file.h"
 #include "agent/fault/dump_pause.h"
@@ -69,7 +70,7 @@ DEFINE_FORWARDER(drivers_dlopen, choose_dlopen)
 __attribute__((format(printf, 2, 0))) static int drivers_vfprintf(FILE *stream, const char *format,
                                                                   va_list arguments)
 {
-    if (stream == stderr && strstr(format, "] Assertion `"))
+    if (stream == stderr && hear_assert_piece(format, arguments))
         note_failed_assert();
     return vfprintf(stream, format, arguments);
 }

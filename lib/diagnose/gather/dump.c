@@ -2,8 +2,10 @@
 #include "diagnose/diagnose.h"
 
 #include "dump/module.h"
+#include "frameworks/inductor.h"
 #include "os/whole_file.h"
 #include "report/stack_lines.h"
+#include "util/library_files.h"
 
 #include <stdlib.h>
 
@@ -149,6 +151,16 @@ void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct
         facts->hang = &dump->notice->hang;
 }
 
+/* The notice may be another process's, so its texts need not end. */
+static void take_assertion(const struct assertion *heard, struct assertion *assertion)
+{
+    const size_t last = ASSERTION_TEXT_SIZE - 1;
+    *assertion = *heard;
+    assertion->condition[last] = assertion->function[last] = assertion->file[last] = '\0';
+    if (is_inductor_file(assertion->file))
+        name_compiled_kernel(assertion->file, assertion->function, sizeof assertion->function);
+}
+
 void gather_from_dump(struct dump *dump, cucheck_report *report, struct dump_facts *facts)
 {
     const struct fault *const fault = &dump->fault;
@@ -156,9 +168,8 @@ void gather_from_dump(struct dump *dump, cucheck_report *report, struct dump_fac
     describe_process(report, dump);
     if (dump->notice) {
         facts->page_fault = dump->notice->page_fault;
-        facts->assertion = *dump->notice->assertion.condition && report->code == CUDA_ERROR_ASSERT
-                               ? &dump->notice->assertion
-                               : NULL;
+        if (report->code == CUDA_ERROR_ASSERT)
+            take_assertion(&dump->notice->assertion, &facts->assertion);
         facts->is_hurried = dump->notice->is_hurried;
     }
     if (is_fault(report->code))

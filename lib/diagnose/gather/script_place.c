@@ -45,8 +45,7 @@ static bool is_running(const struct saved_stack *stack, const struct compiled_li
 static const struct compiled_line *choose_line(const struct facts *facts,
                                                const struct compiled_lines *lines)
 {
-    const struct assertion *const assertion = facts->dump.assertion;
-    const bool is_bad_index = assertion && starts_with(assertion->condition, "index out of bounds");
+    const bool is_bad_index = starts_with(facts->dump.assertion.condition, "index out of bounds");
     const struct compiled_line *chosen = NULL;
     size_t count = 0;
     for (const struct compiled_line *each = lines->each; each < lines->each + lines->count;
@@ -59,30 +58,27 @@ static const struct compiled_line *choose_line(const struct facts *facts,
     return count == 1 && !lines->is_cut ? chosen : NULL;
 }
 
-/* Returns the new note's frame that the fault is in, if that is known. */
-static const cucheck_frame *note_compiled_lines(const struct facts *facts,
-                                                const struct saved_stack *stack,
-                                                cucheck_report *report)
+/* True if the fault is known to be in one of them, which then comes first. */
+static bool note_compiled_lines(const struct facts *facts, const struct saved_stack *stack,
+                                cucheck_report *report)
 {
     struct compiled_lines lines = {0};
     cucheck_frame frames[MAX_COMPILED_LINES];
     find_lines(stack, &lines);
     if (!lines.count)
-        return NULL;
-    for (size_t i = 0; i < lines.count; i++)
-        frames[i] = (cucheck_frame){
-            lines.each[i].function, lines.each[i].file, SCRIPT_MODULE, 0, lines.each[i].line, 0};
-    report_add_framed_note(
-        report, "compiled",
-        lines.is_cut ? "by torch.compile's cache, the first lines that went into that kernel are"
-                     : "by torch.compile's cache, that kernel was made from",
-        frames, lines.count);
-    const struct note *const note = find_note(report, "compiled");
+        return false;
     const struct compiled_line *const chosen = choose_line(facts, &lines);
-    if (!note || note->trail.count < lines.count || !chosen || is_library_file(chosen->file) ||
-        !is_running(stack, chosen))
-        return NULL;
-    return &note->trail.frames[chosen - lines.each];
+    size_t count = chosen != NULL;
+    for (const struct compiled_line *each = lines.each; each < lines.each + lines.count; each++)
+        frames[each == chosen ? 0 : count++] =
+            (cucheck_frame){each->function, each->file, SCRIPT_MODULE, 0, each->line, 0};
+    char text[128];
+    FORMAT(text, "by torch.compile's cache, %s was made from%s",
+           find_note(report, "launched") ? "that kernel" : "the first suspect",
+           lines.is_cut ? ", among others," : "");
+    report_add_framed_note(report, "compiled", text, frames, count);
+    return chosen && !is_library_file(chosen->file) && is_running(stack, chosen) &&
+           launching_frame(report, "compiled");
 }
 
 void place_in_script(const struct facts *facts, cucheck_report *report)
@@ -90,15 +86,20 @@ void place_in_script(const struct facts *facts, cucheck_report *report)
     /* A kernel that was compiled at run time may have its line in a file that is gone. */
     const bool has_own_line =
         *report->texts[CUCHECK_TEXT_SOURCE] && !is_library_file(report->texts[CUCHECK_TEXT_FILE]);
-    const struct note *const launch = find_note(report, "launched");
+    const struct note *const known = find_note(report, "launched");
+    const struct note *const launch = known ? known : find_note(report, "suspect");
     if (has_own_line || !launch)
         return;
-    const struct note *const captured = find_note(report, "captured");
-    const cucheck_frame *site =
-        note_compiled_lines(facts, &(captured ? captured : launch)->trail.saved, report);
+    const bool has_compiled_line =
+        note_compiled_lines(facts, &capture_of(report, launch)->trail.saved, report);
+    if (!known) {
+        if (has_compiled_line && report->guess == GUESS_SUSPECT)
+            report->guess = GUESS_COMPILED_LINE;
+        return;
+    }
     report_name_frames(report);
-    if (!site)
-        site = launching_frame(report, "launched");
+    const cucheck_frame *const site =
+        launching_frame(report, has_compiled_line ? "compiled" : "launched");
     if (site && is_script_frame(site))
         place_at(report, site);
 }

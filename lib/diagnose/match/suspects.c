@@ -6,6 +6,8 @@
 #include "util/hash.h"
 #include "util/text.h"
 
+#include <ctype.h>
+
 enum { MOST_EXAMINED = 2048, MOST_WORDS_PLACED = 1 << 18, LEAST_REACH = 1 << 21 };
 
 struct search {
@@ -43,29 +45,45 @@ static bool checks_its_input(const char *symbol)
                                         "gather",   "embedding", "Embedding",     "multinomial",
                                         "assert",   "scatter"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (strstr(symbol, marks[i]))
+        if (strstr(symbol, marks[i]) && !strstr(symbol, "_with_index")) /* as for arange */
             return true;
     return false;
 }
 
 /* The driver prints the function that an assert is in, which is often the kernel itself. */
-static bool is_named_by(const struct assertion *assertion, const struct run *run)
+static bool is_function_of(const struct assertion *assertion, const char *kernel)
 {
-    char kernel[8192];
-    char function[sizeof assertion->function + 1];
-    const struct signature signature =
-        read_signature(demangle(run->symbol, kernel, sizeof kernel), 0);
-    const char *const found =
-        strstr(FORMAT(function, "%.*s", (int)sizeof assertion->function, assertion->function),
-               signature.name);
-    return *signature.name && found && (found == function || strchr(" :", found[-1])) &&
-           strchr("<(", found[strlen(signature.name)]);
+    const char *const found = strstr(assertion->function, kernel);
+    return *kernel && found && (found == assertion->function || strchr(" :", found[-1])) &&
+           strchr("<(", found[strlen(kernel)]);
+}
+
+/* An assert in a lambda names no kernel, but PyTorch's ScatterGatherKernel.cu has
+ * _scatter_gather_elementwise_kernel. */
+static bool is_named_like_file(const struct assertion *assertion, const char *kernel)
+{
+    const char *file = file_name_of(assertion->file);
+    const char *const end = strstr(file, "Kernel.cu");
+    for (; end && file < end; file++, kernel++) {
+        kernel += strspn(kernel, "_");
+        if (tolower((unsigned char)*file) != *kernel)
+            return false;
+    }
+    return end && *kernel == '_';
 }
 
 static enum kernel_kind kind_of(const struct facts *facts, const struct run *run)
 {
-    if (facts->dump.assertion && is_named_by(facts->dump.assertion, run))
-        return NAMED_BY_ASSERTION;
+    const struct assertion *const assertion = &facts->dump.assertion;
+    if (*assertion->condition) {
+        char kernel[8192];
+        const struct signature signature =
+            read_signature(demangle(run->symbol, kernel, sizeof kernel), 0);
+        if (is_function_of(assertion, signature.name))
+            return NAMED_BY_ASSERTION;
+        if (is_named_like_file(assertion, signature.name))
+            return NAMED_LIKE_ASSERTS_FILE;
+    }
     if (!is_launched_by_library(facts->view.record, run))
         return OWN_KERNEL;
     return facts->code == CUDA_ERROR_ASSERT && checks_its_input(run->symbol) ? CHECKS_ITS_INPUT

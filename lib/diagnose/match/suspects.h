@@ -25,7 +25,13 @@ struct suspect {
     enum evidence evidence;
     struct pointer pointer; /* that the evidence is about */
     uint64_t distance;      /* from there to the page */
-    enum kernel_kind { LIBRARY_KERNEL, OWN_KERNEL, CHECKS_ITS_INPUT, NAMED_BY_ASSERTION } kind;
+    enum kernel_kind {
+        LIBRARY_KERNEL,
+        OWN_KERNEL,
+        CHECKS_ITS_INPUT,
+        NAMED_LIKE_ASSERTS_FILE,
+        NAMED_BY_ASSERTION
+    } kind;
 };
 
 struct suspects {

@@ -54,16 +54,13 @@ static bool is_recursing(const struct fault *fault)
     return false;
 }
 
-/* The notice may be another process's, so its texts need not end. */
 static void state_assertion(const struct assertion *assertion, cucheck_report *report)
 {
-    const int most = ASSERTION_TEXT_SIZE;
-    char place[ASSERTION_TEXT_SIZE + 32] = "";
-    if (!assertion)
-        return;
     if (assertion->line > 0)
-        FORMAT(place, ", at %.*s:%d", most, assertion->file, assertion->line);
-    report_add_cause(report, "the assertion `%.*s` failed%s", most, assertion->condition, place);
+        report_add_cause(report, "the assertion `%s` failed, at %s:%d", assertion->condition,
+                         assertion->file, assertion->line);
+    else if (*assertion->condition)
+        report_add_cause(report, "the assertion `%s` failed", assertion->condition);
 }
 
 bool rule_kernel_fault(const struct facts *facts, cucheck_report *report)
@@ -77,7 +74,7 @@ bool rule_kernel_fault(const struct facts *facts, cucheck_report *report)
     else
         report_add_cause(report, "a thread %s (GPU exception %u)", exception->what,
                          fault->exception);
-    state_assertion(facts->dump.assertion, report);
+    state_assertion(&facts->dump.assertion, report);
     if (*fault->exception_words)
         report_add_cause(report, "the driver's own words: %s", fault->exception_words);
     const bool has_advice = explain_access(facts, report);
@@ -94,7 +91,7 @@ bool rule_kernel_fault(const struct facts *facts, cucheck_report *report)
                                 "warp had already finished");
     if (!facts->dump.has_line)
         advise_on_missing_line(facts->dump.kernel, report);
-    if (has_advice || facts->dump.assertion)
+    if (has_advice || *facts->dump.assertion.condition)
         return true;
     if (fault->exception == EXCEPTION_OUT_OF_RANGE && is_recursing(fault))
         report_add_lead(report, "the thread is deep in a recursion, so it probably overflowed its "
@@ -240,7 +237,7 @@ bool rule_lost_dump(const struct facts *facts, cucheck_report *report)
         report_add_cause(report, "%s has faulted", subject);
     else
         report_add_cause(report, "%s faulted, but cannot be named", subject);
-    state_assertion(facts->dump.assertion, report);
+    state_assertion(&facts->dump.assertion, report);
     struct object missed;
     if (explain_guarded_page(facts, NULL, &missed, report))
         advise_on_guarded_page(facts, &missed, report);

@@ -114,12 +114,21 @@ static void advise_on_assert(const struct facts *facts, const struct suspects *s
 {
     if (suspects->each[0].kind == NAMED_BY_ASSERTION)
         report_add_lead(report, "the first suspect has the name of the function that asserted");
-    if (suspects->count > 1 && suspects->each[0].kind == CHECKS_ITS_INPUT)
+    else if (suspects->count > 1 && suspects->each[0].kind >= CHECKS_ITS_INPUT)
         report_add_lead(report, "by its name, the first suspect checks the indices or labels that "
                                 "it is given: compare them with their range");
-    if (!facts->dump.assertion)
+    if (!*facts->dump.assertion.condition)
         report_add_hint(report,
                         "the GPU printed the assertion on stderr, with its function and line");
+}
+
+/* A preview's first line would be read, and then contradicted by the dump's. */
+static bool is_too_soon_to_guess(const struct facts *facts, const struct suspects *suspects)
+{
+    const struct fault_notice *const lost = facts->dump.lost;
+    const struct suspect *const first = &suspects->each[0];
+    return lost && lost->kind == NOTICE_PREVIEW && !lost->obstacle && suspects->count > 1 &&
+           first->kind == first[1].kind && first->evidence == first[1].evidence;
 }
 
 bool name_suspects(const struct facts *facts, cucheck_report *report)
@@ -138,6 +147,8 @@ bool name_suspects(const struct facts *facts, cucheck_report *report)
                      has_only_kernel(facts) ? "; only this kernel's are suspects"
                      : suspects.has_others  ? "; not all are shown"
                                             : "");
+    if (is_too_soon_to_guess(facts, &suspects))
+        report->guess = GUESS_NOTHING;
     for (size_t i = 0; i < suspects.count; i++)
         present(facts, &suspects, i, !is_left_to_guard, report);
     if (page->size && !is_left_to_guard && suspects.each[0].evidence == NO_EVIDENCE)
