@@ -10,7 +10,12 @@ place_of() { echo "python_lines.py:$(grep -nE "# line: (.*, )?$1(,|\$)" "$SCRIPT
 
 # leads CASE [OPTION]: its line starts the last report, and the note on its exception.
 leads() {
-    TORCHINDUCTOR_CACHE_DIR=$PWD/inductor TRITON_CACHE_DIR=$PWD/triton expect 1 timeout 120 cucheck run "${@:2}" python3 "$SCRIPT" "$1"
+    export TORCHINDUCTOR_CACHE_DIR=$PWD/inductor TRITON_CACHE_DIR=$PWD/triton
+    # On a GPU that other processes fault on, a dump is now and then lost.
+    for _ in 1 2 3; do
+        expect 1 timeout 120 cucheck run "${@:2}" python3 "$SCRIPT" "$1"
+        grep -q 'the driver wrote no dump' output || break
+    done
     sed -i '/\] Assertion `/d' output
     grep -a ': error: ' output | tail -n 2 | grep -cF "$(place_of "$1"): error: " | grep -qx 2 || fail "$1 has another line:"
     has 'libcucheck has reported a fault on the GPU'
@@ -29,7 +34,7 @@ test_an_assert_with_and_without_a_dump() {
     needs torch
     leads label
     has 'the assertion `t >= 0 && t < n_classes` failed, at '
-    lacks 'suspect'
+    has 'launched: nll_loss_forward'
     leads label --no-dump
     has 'the assertion `t >= 0 && t < n_classes` failed, at '
     has 'the first suspect has the name of the function that asserted'

@@ -147,7 +147,7 @@ static uint32_t find_site(struct record *record, const void *const *addresses, s
     return site;
 }
 
-__attribute__((hot)) static uint32_t site_of_script(void)
+__attribute__((hot)) uint32_t site_of_script(void)
 {
     struct record *const record = record_in_use();
     struct script script;

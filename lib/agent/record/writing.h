@@ -34,6 +34,7 @@ uint32_t store_text(struct record *record, const char *text, bool is_vital);
 /* sites.c */
 uint32_t site_of_launch(struct record *record, const struct driver_call *call, uint32_t kernel);
 uint32_t site_from(struct record *record, const void *caller);
+uint32_t site_of_script(void); /* with no native frames; 0 if there is no script */
 
 /* objects.c */
 void add_object(struct record *record, struct object object);
