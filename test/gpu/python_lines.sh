@@ -4,18 +4,36 @@
 . test/support/tap.sh
 ulimit -c 0
 SCRIPT=$ROOT/test/gpu/python_lines.py
+RUNS=$(mktemp -d)
+trap 'rm -rf "$RUNS"' EXIT
 
 needs() { python3 -c "import importlib.util as u; assert u.find_spec('$1')" || skip "no $1"; }
 place_of() { echo "python_lines.py:$(grep -nE "# line: (.*, )?$1(,|\$)" "$SCRIPT" | cut -d: -f1)"; }
 
+# run_case CASE [OPTION]: on a GPU that other processes fault on, a dump is now and then lost.
+run_case() {
+    local file=$RUNS/$1${2-}
+    for _ in 1 2 3; do
+        timeout 120 cucheck run "${@:2}" python3 "$SCRIPT" "$1" >"$file" 2>&1
+        echo "status $?" >>"$file"
+        grep -q 'the driver wrote no dump' "$file" || break
+    done
+}
+
+# Importing and compiling take most of the time, so the cases run side by side, before the tests.
+run_cases() {
+    export TORCHINDUCTOR_CACHE_DIR=$RUNS/inductor TRITON_CACHE_DIR=$RUNS/triton
+    run_case compiled &
+    (run_case backward && run_case label && run_case cupy_raw) &
+    (run_case backward_on_a_thread && run_case label --no-dump && run_case numba_jit) &
+    (run_case backward_on_the_caller && run_case triton_halves) &
+    wait
+}
+
 # leads CASE [OPTION]: its line starts the last report, and the note on its exception.
 leads() {
-    export TORCHINDUCTOR_CACHE_DIR=$PWD/inductor TRITON_CACHE_DIR=$PWD/triton
-    # On a GPU that other processes fault on, a dump is now and then lost.
-    for _ in 1 2 3; do
-        expect 1 timeout 120 cucheck run "${@:2}" python3 "$SCRIPT" "$1"
-        grep -q 'the driver wrote no dump' output || break
-    done
+    cp "$RUNS/$1${2-}" output
+    grep -qx 'status 1' output || fail "$1 has another status:"
     sed -i '/\] Assertion `/d' output
     grep -a ': error: ' output | tail -n 2 | grep -cF "$(place_of "$1"): error: " | grep -qx 2 || fail "$1 has another line:"
     has 'libcucheck has reported a fault on the GPU'
@@ -63,4 +81,5 @@ test_numba() {
     leads numba_jit
 }
 
+[ -n "${NO_GPU-}" ] || run_cases
 run_tests
