@@ -10,14 +10,10 @@ trap 'rm -rf "$RUNS"' EXIT
 needs() { python3 -c "import importlib.util as u; assert u.find_spec('$1')" || skip "no $1"; }
 place_of() { echo "python_lines.py:$(grep -nE "# line: (.*, )?$1(,|\$)" "$SCRIPT" | cut -d: -f1)"; }
 
-# run_case CASE [OPTION]: on a GPU that other processes fault on, a dump is now and then lost.
+# run_case CASE [OPTION]
 run_case() {
-    local file=$RUNS/$1${2-}
-    for _ in 1 2 3; do
-        timeout 120 cucheck run "${@:2}" python3 "$SCRIPT" "$1" >"$file" 2>&1
-        echo "status $?" >>"$file"
-        grep -q 'the driver wrote no dump' "$file" || break
-    done
+    timeout 120 cucheck run "${@:2}" python3 "$SCRIPT" "$1" >"$RUNS/$1${2-}" 2>&1
+    echo "status $?" >>"$RUNS/$1${2-}"
 }
 
 # Importing and compiling take most of the time, so the cases run side by side, before the tests.
