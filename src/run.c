@@ -60,8 +60,9 @@ static int run(char **argv, struct faults *faults, bool fails_on_fault)
     return end_like(relay.status, faults->has_finding || (fails_on_fault && faults->has_fault));
 }
 
-static bool set_guard(const char *mode)
+static bool set_guard(const char *given)
 {
+    const char *const mode = given ? given : "1";
     if (find_guard_mode(mode) != GUARD_WRONG)
         return setenv(GUARD_VARIABLE, mode, 1) == 0;
     complain("\"%s\" is no kind of guard: use --guard or --guard=exact", mode);
@@ -70,7 +71,7 @@ static bool set_guard(const char *mode)
 
 static bool set_hang(const char *seconds)
 {
-    if (find_amount(seconds) >= 0)
+    if (seconds && find_amount(seconds) >= 0)
         return setenv(HANG_VARIABLE, seconds, 1) == 0;
     complain("--hang needs a number of seconds, not \"%s\"", seconds);
     return false;
@@ -112,12 +113,11 @@ int run_main(int argc, char **argv)
                                             {0}};
     struct job job = {0};
     struct faults faults = {.job = &job};
-    const char *guard = NULL;
-    const char *hang = NULL;
     bool trace = false;
     bool dump = false;
     bool survive = find_switch(getenv("CUCHECK_SURVIVE")) == 1;
     for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
+        bool is_valid = true;
         if (option == 't')
             trace = true;
         else if (option == 's')
@@ -131,16 +131,16 @@ int run_main(int argc, char **argv)
         else if (option == 'j')
             setenv("CUCHECK_FORMAT", "json", 1);
         else if (option == 'g')
-            guard = optarg ? optarg : "1";
+            is_valid = set_guard(optarg);
         else if (option == 'l')
             job.log.folder = optarg;
         else if (option == 'w')
-            hang = optarg;
+            is_valid = set_hang(optarg);
         else
             return usage(option == 'h') ? EXIT_OWN_FAILURE : EXIT_SUCCESS;
+        if (!is_valid)
+            return EXIT_OWN_FAILURE;
     }
-    if ((guard && !set_guard(guard)) || (hang && !set_hang(hang)))
-        return EXIT_OWN_FAILURE;
     if (optind == argc) {
         complain("run needs a program");
         usage(false);

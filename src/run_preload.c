@@ -20,12 +20,23 @@ static void append_to(const char *variable, const char *item)
     free(joined);
 }
 
+/* LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not. */
+static void preload_by_name(const char *path)
+{
+    char folder[PATH_MAX];
+    const char *const name = file_name_of(path);
+    append_to("LD_LIBRARY_PATH", FORMAT(folder, "%.*s", (int)(name - path - 1), path));
+    append_to("LD_PRELOAD", name);
+}
+
 static void preload(const char *path)
 {
     if (access(path, R_OK) != 0)
         complain("cannot preload %s: %s", path, strerror(errno));
-    else if (strpbrk(path, " :"))
-        complain("cannot preload %s: LD_PRELOAD allows no space or colon in a path", path);
+    else if (strchr(path, ':') || (strchr(path, ' ') && strchr(path, ';')))
+        complain("cannot preload %s: the loader would split that path", path);
+    else if (strchr(path, ' '))
+        preload_by_name(path);
     else
         append_to("LD_PRELOAD", path);
 }
