@@ -113,10 +113,10 @@ $(COMMAND): $(COMMAND_OBJECTS) $(SHARED) $(BUILD)/obj/rpath
 	$(Q)$(LINK) -o $@ $(COMMAND_OBJECTS) $(SHARED) $(COMMAND_DEPENDENCIES) $(if $(RPATH),-Wl$(,)-rpath='$(RPATH)')
 , := ,
 
-include mk/install.mk mk/develop.mk
+include mk/install.mk mk/wheel.mk mk/develop.mk
 
 clean: ## remove what was built, but not what was fetched
-	rm -rf $(filter-out $(addprefix %/,cuda cuda12 nvdisasm pythons glibc drivers newest arm ucx linters),$(wildcard $(BUILD)/*))
+	rm -rf $(filter-out $(addprefix %/,cuda cuda12 nvdisasm pythons glibc drivers newest arm ucx linters packaging wheelhouse),$(wildcard $(BUILD)/*))
 
 help: ## this list
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1:\2/p' Makefile mk/*.mk | awk -F: '{printf "  %-14s %s\n", $$1, $$2}'

@@ -143,7 +143,8 @@ $(T)/sample_threads: test/programs/sample_threads.c $(SHARED) \
 	$(call say,CC)
 	$(Q)$(TEST_CC) -Isrc $(CPPFLAGS) $(filter %.c %.o,$^) -o $@ $(USE_SHARED) $(COMMAND_DEPENDENCIES)
 
-test-programs: all $(T)/sample_threads $(UNIT_TESTS) $(GPU_TESTS) $(GPU_PROGRAMS) $(STUB) $(FAKE) $(MODERN) examples
+test-programs: all $(T)/sample_threads $(UNIT_TESTS) $(GPU_TESTS) $(GPU_PROGRAMS) $(STUB) $(FAKE) $(MODERN) examples \
+	$(if $(wildcard build/wheelhouse),$(WHEEL))
 
 TEST_ENVIRONMENT = BUILD=$(abspath $(BUILD)) CUDA_HOME=$(CUDA_HOME)
 

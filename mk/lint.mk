@@ -7,7 +7,7 @@ PYTHON_SOURCES = $(shell find . \( -name '.?*' -o -name build -o -path './$(BUIL
 # The others import packages that need a GPU.
 TYPED_SOURCES = $(shell grep -LE '^\s*(import|from) (torch|triton|cupy|cuda)\b' $(PYTHON_SOURCES))
 RUFF := build/linters/bin/ruff
-MYPY := PYTHONPATH=build/linters python3 -m mypy
+MYPY := PYTHONPATH=build/linters:build/packaging python3 -m mypy
 
 format: ## reformat the code
 	$(Q)clang-format -i $(SOURCES)

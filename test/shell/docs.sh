@@ -31,7 +31,7 @@ test_links_lead_somewhere() {
 test_every_name_in_the_manual_exists() {
     grep -ohE '\b(cucheck|CUCHECK)_\w*[A-Za-z]\b' "${PAGES[@]}" "$ROOT/docs/cucheck.1" >names
     while read -r name; do
-        grep -rqw "$name" "$ROOT"/{include,lib,src,pkgconfig} || fail "$name is not in the code"
+        grep -rqw "$name" "$ROOT"/{include,lib,src,pkgconfig,python} || fail "$name is not in the code"
     done < <(sort -u names)
 }
 

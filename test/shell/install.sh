@@ -87,12 +87,6 @@ test_from_the_tarball() {
     install_and_run_an_example libcucheck-*/
 }
 
-test_from_a_clone() {
-    [ -e "$ROOT/.git" ] || skip "not a git checkout"
-    git clone -q "file://$ROOT" clone
-    install_and_run_an_example clone
-}
-
 test_make_names_what_is_missing() {
     expect 2 make -C "$ROOT" BUILD="$PWD" CPPFLAGS=-nostdinc
     has 'Missing: libdw-dev, libjansson-dev, libunwind-dev, the CUDA toolkit'

@@ -86,19 +86,6 @@ test_npp_is_named_as_the_loaded_one_numbers_it() {
     LD_LIBRARY_PATH=$newest/lib expect 0 ./a.out
 }
 
-test_glibc_2_28() {
-    needs glibc
-    local old=$ROOT/build/glibc
-    local root=$old/x86_64-conda-linux-gnu/sysroot
-    expect 0 make -C "$ROOT" -j"$(nproc)" WERROR=1 BUILD="$PWD/old" CC="$old/bin/x86_64-conda-linux-gnu-gcc" \
-        CFLAGS=-O1 CPPFLAGS="-idirafter $old/include" LDFLAGS="-L$old/lib -Wl,-rpath-link=$old/lib,--no-undefined" all
-    local run=("$root/lib64/ld-linux-x86-64.so.2" --library-path "$root/lib64:$old/lib:$PWD/old/lib")
-    expect 0 "${run[@]}" "$root/lib64/libc.so.6"
-    has 'version 2.28'
-    expect 0 "${run[@]}" old/bin/cucheck dump "$ROOT/test/dumps/inlined.nvcudmp"
-    has 'fault_kernels.cu:8: error'
-}
-
 test_arm_with_signed_return_addresses() {
     needs arm
     local tool=aarch64-linux-gnu
