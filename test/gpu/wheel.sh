@@ -1,40 +1,50 @@
 #!/usr/bin/env bash
-# The wheel's cucheck.enable() and pytest plugin, with PyTorch.
+# The wheel's cucheck.enable() and pytest plugin, with PyTorch. Each process takes seconds to import that, so
+# the cases run side by side.
 . test/support/tap.sh
 . test/support/wheel.sh
-ASSERTION='in kernel'
 
 set_up() {
     python3 -c 'import importlib.util as u; assert u.find_spec("torch") and u.find_spec("xdist")' || skip "no PyTorch or xdist"
     use_wheel gpu/torch_work.py
 }
 
-test_only_the_guilty_tests_fail() {
-    set_up
-    check_faulty_suite "$ASSERTION"
+# start FUNCTION ARGUMENT...: in the background, and in a folder of its own.
+start() {
+    (cd "$(mktemp -d -p .)" && "$@") &
+    started+=($!)
+}
+await_all() { for job in "${started[@]}"; do wait "$job"; done; }
+
+only_the_guilty_test_fails() {
+    run_pytest 1 --cucheck ../faulty_suite.py -k 'test_never_waits or test_next' "$@"
+    junit 2 'never_waits_failure=in kernel'
 }
 
-test_with_xdist() {
+test_pytest() {
     set_up
-    check_faulty_suite "$ASSERTION" -n 2
+    start only_the_guilty_test_fails
+    start only_the_guilty_test_fails -n 2 --dist=loadfile
+    start only_the_guilty_test_fails --cucheck-options=--guard
+    await_all
 }
 
-test_under_the_guard() {
-    set_up
-    check_faulty_suite "$ASSERTION" -n 2 --cucheck-options=--guard
-}
-
-test_enable_after_the_import() {
-    set_up
+enable_after_the_import() {
     expect 1 python3 -c 'import cucheck, work; cucheck.enable(); work.launch(True); work.wait()'
-    has "$ASSERTION"
+    has 'in kernel'
     has 'work.py:8: error: '
 }
 
-test_enable_too_late() {
-    set_up
+enable_too_late() {
     expect 1 python3 -c 'import cucheck, torch; torch.cuda.is_available(); cucheck.enable()'
     has 'it is too late'
+}
+
+test_enable() {
+    set_up
+    start enable_after_the_import
+    start enable_too_late
+    await_all
 }
 
 run_tests

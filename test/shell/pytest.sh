@@ -10,6 +10,14 @@ set_up() {
     use_wheel python/fake_work.py
 }
 
+check_faulty_suite() {
+    run_pytest 1 --cucheck faulty_suite.py "$@"
+    junit 9 {waits_failure,never_waits_failure,fixture_error}='in kernel last_store' 'plain_failure!=in kernel' \
+        'expected_but_healthy_failure=did not'
+    has '4 failed, 5 passed'
+    has '1 error'
+}
+
 test_without_the_option_one_fault_fails_the_rest() {
     set_up
     run_pytest 1 faulty_suite.py -rfs
@@ -19,7 +27,7 @@ test_without_the_option_one_fault_fails_the_rest() {
 
 test_only_the_guilty_tests_fail() {
     set_up
-    check_faulty_suite 'in kernel last_store'
+    check_faulty_suite
     junit 9 'waits_failure=CUDA error 700' 'waits_failure!=second report'
     [ "$(sort -u teardowns | wc -l)" = 5 ] || fail "the fixture was not torn down in each process:"
     has 'a teardown failed after the fault'
@@ -32,10 +40,10 @@ test_only_the_guilty_tests_fail() {
 
 test_with_xdist() {
     set_up
-    check_faulty_suite 'in kernel last_store' -n 2
+    check_faulty_suite -n 2
     lacks crashed
     sed -i '/^def test_.*_passed/i @pytest.mark.xdist_group("healthy")' faulty_suite.py
-    check_faulty_suite 'in kernel last_store' -n 2 --dist=loadgroup
+    check_faulty_suite -n 2 --dist=loadgroup
 }
 
 test_rarer_endings() {

@@ -18,12 +18,3 @@ use_wheel() {
 
 run_pytest() { expect "$1" timeout 300 python3 -m pytest --basetemp=temporary --junitxml=results.xml "${@:2}"; }
 junit() { python3 "$ROOT/test/python/check_junit.py" results.xml "$@" || fail "in the run:"; }
-
-# check_faulty_suite TEXT OPTION...: the text is in each fault's report.
-check_faulty_suite() {
-    run_pytest 1 --cucheck faulty_suite.py "${@:2}"
-    junit 9 {waits_failure,never_waits_failure,fixture_error}="$1" 'plain_failure!=in kernel' \
-        'expected_but_healthy_failure=did not'
-    has '4 failed, 5 passed'
-    has '1 error'
-}
