@@ -112,7 +112,6 @@ void describe_stacks(struct analysis *analysis, json_t *account)
 {
     struct census census = {0};
     for (size_t i = 0; i < analysis->members.count; i++)
-
         count_member(analysis, &census, member_at(&analysis->members, i));
     list_sort(&census.groups, by_rarity);
     json_t *const list = must_have(json_array());

@@ -142,7 +142,6 @@ struct process {
     bool has_events;
     bool has_ended;
     bool uses_cuda;
-
     bool is_error_repeated;
     int64_t clock_error;
     int64_t started;

@@ -68,7 +68,6 @@ static struct process *add_process(struct account *account, const json_t *line, 
                                 .device = UNKNOWN,
                                 .exit_status = UNKNOWN,
                                 .clock_error = UNKNOWN,
-
                                 .started = started};
     list_add(&account->pool.arena, &account->processes, process);
     return process;

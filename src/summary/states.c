@@ -248,7 +248,6 @@ void add_state(struct account *account, struct process *process, const json_t *e
                           .waited = duration_field(waiting, "seconds"),
                           .waiting_in = keep_field(&account->pool, waiting, "function")};
     process->uses_cuda |= flag_field(event, "uses_cuda");
-
     if (state.reason == AT_SIGNAL && (!process->asked || state.time < process->asked)) {
         process->asked = state.time;
         process->asked_to_end = int_field(event, "signal") > 0 ? int_field(event, "signal") : 0;

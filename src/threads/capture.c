@@ -2,13 +2,14 @@
  * is stopped only once it has been seen to run for a while without waiting or moving data. */
 #include "threads/capture.h"
 
-#include "threads/clock.h"
 #include "threads/reader.h"
 #include "threads/refusal.h"
 #include "threads/stop.h"
+#include "util/clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     STEADY_RUN_MS = 20,
@@ -108,7 +109,7 @@ static bool read_blocked(struct subject *subject)
 
 static bool runs_steadily(struct subject *subject)
 {
-    const struct activity now = {clock_ms(), task_run_ns(subject->task), subject->status.sleeps,
+    const struct activity now = {monotonic_ms(), task_run_ns(subject->task), subject->status.sleeps,
                                  task_bytes_moved(subject->task)};
     struct activity *const since = &subject->steady_since;
     const bool is_first = since->time_ms == 0;
@@ -159,13 +160,13 @@ static bool try_to_read(struct subject *subject, bool is_last_try)
 
 static void read_all(struct subject *subjects, size_t count, double deadline_ms)
 {
-    const double end_of_watch_ms = clock_ms() + WATCH_MS;
+    const double end_of_watch_ms = monotonic_ms() + WATCH_MS;
     for (size_t left = count; left;) {
-        const bool is_last_try = clock_ms() > end_of_watch_ms;
+        const bool is_last_try = monotonic_ms() > end_of_watch_ms;
         for (struct subject *subject = subjects; subject < subjects + count; subject++) {
             if (subject->is_done)
                 continue;
-            if (clock_ms() > deadline_ms) {
+            if (monotonic_ms() > deadline_ms) {
                 note_problem(subject->capture->sample, "there was no time for all of its threads");
                 return;
             }
@@ -173,7 +174,7 @@ static void read_all(struct subject *subjects, size_t count, double deadline_ms)
             left -= subject->is_done;
         }
         if (left)
-            pause_us(1000);
+            usleep(1000);
     }
 }
 

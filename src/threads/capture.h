@@ -5,7 +5,7 @@
 #include "threads/sample.h"
 
 /* Fills in the stacks of the sample's threads, or its problem. It starts on none after
- * `deadline_ms`, by clock_ms. A thread that has ended is given the state 'X'. */
+ * `deadline_ms`, by monotonic_ms. A thread that has ended is given the state 'X'. */
 void capture_stacks(struct thread_sample *sample, bool is_precaution, double deadline_ms);
 
 #endif

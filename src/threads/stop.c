@@ -1,6 +1,6 @@
 #include "threads/stop.h"
 
-#include "threads/clock.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 #include <elf.h>
@@ -55,7 +55,7 @@ static void undo_interruption(pid_t thread, const struct user_regs_struct *raw)
  * that ends to its parent, which may be us. */
 static int await_stop(pid_t thread, long *signal)
 {
-    const double deadline = clock_ms() + PATIENCE_MS;
+    const double deadline = monotonic_ms() + PATIENCE_MS;
     do {
         siginfo_t event = {0};
         if (waitid(P_PID, (id_t)thread, &event, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL))
@@ -64,8 +64,8 @@ static int await_stop(pid_t thread, long *signal)
             *signal = event.si_status >> 8 == PTRACE_EVENT_STOP ? 0 : event.si_status;
             return event.si_code == CLD_TRAPPED || event.si_code == CLD_STOPPED ? 0 : ESRCH;
         }
-        pause_us(10);
-    } while (clock_ms() < deadline);
+        usleep(10);
+    } while (monotonic_ms() < deadline);
     return ETIMEDOUT;
 }
 
@@ -126,6 +126,6 @@ int stop_and_look(const struct stop *stop)
         return ENOMEM;
     pthread_join(tracer, NULL);
     while (tracing.is_attached && syscall(SYS_tgkill, getpid(), tracing.tracer, 0) == 0)
-        pause_us(10);
+        usleep(10);
     return tracing.result;
 }

@@ -1,7 +1,7 @@
 /* A process that is stuck in the kernel can hold locks that reading its memory waits for. So the
  * reading is done on a thread that can be left behind. */
 #include "threads/capture.h"
-#include "threads/clock.h"
+#include "util/clock.h"
 
 #include <dirent.h>
 #include <pthread.h>
@@ -48,9 +48,7 @@ static struct thread_sample *list_threads(pid_t pid)
     bool has_memory = sample != NULL;
     if (sample) {
         sample->pid = pid;
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        sample->time_us = now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+        sample->time_us = wall_clock_us();
     }
     for (const struct dirent *entry; has_memory && (entry = readdir(folder));)
         if (entry->d_name[0] != '.')
@@ -65,7 +63,7 @@ static struct thread_sample *list_threads(pid_t pid)
 static void *run_job(void *data)
 {
     const struct job *const job = data;
-    capture_stacks(job->sample, job->is_precaution, clock_ms() + WORK_MS);
+    capture_stacks(job->sample, job->is_precaution, monotonic_ms() + WORK_MS);
     return NULL;
 }
 

@@ -7,9 +7,9 @@
  *   -r       samples until the program ends, and gives its status
  *   -s       the same, but stops its main thread each time, whatever that is doing
  *   -t       prints the times taken */
-#include "threads/clock.h"
 #include "threads/stop.h"
 #include "threads/threads.h"
+#include "util/clock.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -24,30 +24,30 @@ static bool prints_times;
 
 static char *describe(const struct thread_sample *sample)
 {
-    const double start = clock_ms();
+    const double start = monotonic_ms();
     json_t *const threads = describe_threads(sample);
     char *const text = json_dumps(threads, JSON_COMPACT);
     json_decref(threads);
     if (prints_times)
-        fprintf(stderr, "naming: %.1f ms, %zu bytes\n", clock_ms() - start, strlen(text));
+        fprintf(stderr, "naming: %.1f ms, %zu bytes\n", monotonic_ms() - start, strlen(text));
     return text;
 }
 
 static struct thread_sample *take(pid_t pid)
 {
-    const double start = clock_ms();
+    const double start = monotonic_ms();
     struct thread_sample *const sample = sample_threads(pid, is_precaution);
     if (prints_times)
-        fprintf(stderr, "sample: %.1f ms\n", clock_ms() - start);
+        fprintf(stderr, "sample: %.1f ms\n", monotonic_ms() - start);
     return sample;
 }
 
 static int sample_until(pid_t pid, const char *wanted, bool is_child)
 {
-    const double deadline = clock_ms() + 30000;
+    const double deadline = monotonic_ms() + 30000;
     int found = 0;
     struct thread_sample *sample = NULL;
-    while (found < 2 && clock_ms() < deadline) {
+    while (found < 2 && monotonic_ms() < deadline) {
         free_thread_sample(sample);
         sample = take(pid);
         if (!sample)
@@ -55,7 +55,7 @@ static int sample_until(pid_t pid, const char *wanted, bool is_child)
         char *const text = describe(sample);
         found = strstr(text, wanted) ? found + 1 : 0;
         free(text);
-        pause_us(10000);
+        usleep(10000);
     }
     if (is_child) {
         kill(pid, SIGKILL);
@@ -84,7 +84,7 @@ static int sample_to_the_end(pid_t pid, bool always_stops)
 {
     long done = 0;
     long timed_out = 0;
-    for (int status = 0;; pause_us(100)) {
+    for (int status = 0;; usleep(100)) {
         if (always_stops) {
             const int error =
                 stop_and_look(&(struct stop){pid, is_always_safe, ignore_registers, NULL});
