@@ -24,6 +24,7 @@ struct activity {
     uint64_t run_ns;
     uint64_t sleeps;
     uint64_t bytes;
+    struct task_ticks ticks;
 };
 
 struct subject {
@@ -33,6 +34,7 @@ struct subject {
     struct task_status status;
     struct task_wait wait;
     struct activity steady_since;
+    uint64_t ticks_in_program; /* at the last look */
     bool has_moved_data;
     bool is_done;
 };
@@ -110,13 +112,19 @@ static bool read_blocked(struct subject *subject)
 static bool runs_steadily(struct subject *subject)
 {
     const struct activity now = {monotonic_ms(), task_run_ns(subject->task), subject->status.sleeps,
-                                 task_bytes_moved(subject->task)};
+                                 task_bytes_moved(subject->task), ticks_of_task(subject->task)};
     struct activity *const since = &subject->steady_since;
     const bool is_first = since->time_ms == 0;
     const bool moves_data = !is_first && now.bytes - since->bytes >= FEW_BYTES;
     subject->has_moved_data |= moves_data;
     if (is_first || moves_data || now.sleeps != since->sleeps)
         *since = now;
+    /* One long call, such as a large read, moves no data until it ends. */
+    const bool may_be_in_call = now.ticks.in_kernel != since->ticks.in_kernel &&
+                                now.ticks.in_program == subject->ticks_in_program;
+    subject->ticks_in_program = now.ticks.in_program;
+    if (may_be_in_call)
+        return false;
     const double run_ms = (double)(now.run_ns - since->run_ns) / 1e6;
     return run_ms >= STEADY_RUN_MS ||
            (run_ms >= LEAST_RUN_MS && now.time_ms - since->time_ms >= STEADY_WHILE_STARVED_MS);

@@ -95,6 +95,19 @@ uint64_t task_bytes_moved(struct task task)
     return number_of(text, "rchar:") + number_of(text, "wchar:");
 }
 
+struct task_ticks ticks_of_task(struct task task)
+{
+    enum { NAME = 2, USER_TIME = 14 }; /* as in proc(5) */
+    char text[512];
+    char *at = strrchr(read_entry(task, "stat", text, sizeof text), ')');
+    for (int field = NAME; at && field < USER_TIME; field++)
+        at = strchr(at + 1, ' ');
+    if (!at)
+        return (struct task_ticks){0};
+    const uint64_t in_program = strtoull(at, &at, 10);
+    return (struct task_ticks){in_program, strtoull(at, NULL, 10)};
+}
+
 void name_kernel_wait(struct task task, char name[TASK_NAME_SIZE])
 {
     if (strcmp(read_entry(task, "wchan", name, TASK_NAME_SIZE), "0") == 0)

@@ -41,6 +41,13 @@ bool resumes_unchanged(long call);
 uint64_t task_run_ns(struct task task);
 uint64_t task_bytes_moved(struct task task);
 
+struct task_ticks {
+    uint64_t in_program;
+    uint64_t in_kernel;
+};
+
+struct task_ticks ticks_of_task(struct task task);
+
 /* The kernel's function that it waits in, or "". */
 void name_kernel_wait(struct task task, char name[TASK_NAME_SIZE]);
 

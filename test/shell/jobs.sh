@@ -165,4 +165,9 @@ test_a_folder_that_cannot_hold_logs() {
     [ "$(grep -c 'cannot write the log' output)" = 1 ] || fail "not one warning:"
 }
 
+test_a_long_read_is_not_cut_short() {
+    expect 0 env LC_ALL=C cucheck run "${LAUNCH[@]}" dd if=/dev/urandom of=/dev/null bs=200M count=4
+    [ "$(grep -c '^4+0 records in' output)" = 2 ] || fail "not all reads were whole:"
+}
+
 run_tests
