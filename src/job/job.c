@@ -17,6 +17,8 @@
 enum {
     TICK_MS = 250,
     LOGGED_STALL_MS = 4000,
+    SAMPLING_MS = 1000, /* after which no more is begun, since a signal waits meanwhile */
+    SAMPLING_AT_HANG_MS = 10000,
     REST_FOR_EACH_MS = 10 /* so precautions take under a tenth of this command's time */
 };
 
@@ -101,7 +103,7 @@ static void look_for_end(struct process *process)
 static void take_precaution(struct job *job, struct process *process)
 {
     const double start_ms = monotonic_ms();
-    sample_process(&job->processes, process, true);
+    sample_process(&job->processes, process, true, start_ms + SAMPLING_MS);
     if (job->log.folder && process->samples && process->idle_ms >= LOGGED_STALL_MS)
         log_stall(&job->log, process, state_events(process, "stalled", 0));
     const double rested_ms =
@@ -202,6 +204,37 @@ static bool is_member(const struct process *process)
     return !process->has_ended && !process->is_launcher;
 }
 
+/* Those that have gone longest without come first. */
+static void sample_members(struct job *job, double limit_ms,
+                           bool (*is_wanted)(const struct process *))
+{
+    const double start_ms = monotonic_ms();
+    while (monotonic_ms() < start_ms + limit_ms) {
+        struct process *next = NULL;
+        EACH_PROCESS (each, &job->processes)
+            if (is_wanted(each) && each->sampled_ms < (next ? next->sampled_ms : start_ms))
+                next = each;
+        if (!next)
+            return;
+        sample_process(&job->processes, next, false, start_ms + limit_ms);
+    }
+}
+
+static bool is_unshown(const struct process *process)
+{
+    return is_member(process) && !process->is_shown;
+}
+
+static bool is_unsampled(const struct process *process)
+{
+    return is_member(process) && !process->samples;
+}
+
+static bool is_idle_and_unsampled(const struct process *process)
+{
+    return is_unsampled(process) && process->idle_ms >= STUCK_MS;
+}
+
 static void take_state(struct job *job, struct process *process, const char *reason, int signal)
 {
     log_add(&job->log, process, state_events(process, reason, signal));
@@ -214,11 +247,9 @@ void job_note_hang(struct job *job, struct process *process)
     process->has_hung = true;
     if (process->is_shown)
         take_state(job, process, "hang", 0);
-    EACH_PROCESS (each, &job->processes)
-        if (is_member(each) && !each->is_shown)
-            sample_process(&job->processes, each, false);
+    sample_members(job, SAMPLING_AT_HANG_MS, is_unshown);
     EACH_PROCESS (each, &job->processes) {
-        if (is_member(each) && !each->is_shown) {
+        if (is_unshown(each)) {
             take_state(job, each, "hang", 0);
             job->is_account_due = true;
         }
@@ -229,15 +260,17 @@ void job_note_signal(struct job *job, int signal, bool has_reached_all)
 {
     bool is_any_stuck = false;
     job->asked_to_end = signal;
+    job->rest_until_ms = monotonic_ms() + SAMPLING_MS; /* by when the signal has been passed on */
     if (!has_reached_all)
         follow_all(job);
     EACH_PROCESS (each, &job->processes)
         is_any_stuck |= is_member(each) && is_stuck(&job->processes, each);
     if (!is_any_stuck && !job->log.folder)
         return;
-    EACH_PROCESS (each, &job->processes)
-        if (is_member(each) && !(has_reached_all && each->samples))
-            sample_process(&job->processes, each, false);
+    if (!is_any_stuck)
+        sample_members(job, SAMPLING_MS, is_idle_and_unsampled);
+    else
+        sample_members(job, SAMPLING_MS, has_reached_all ? is_unsampled : is_member);
     EACH_PROCESS (each, &job->processes) {
         if (is_member(each)) {
             take_state(job, each, "signal", signal);
@@ -251,7 +284,7 @@ void job_finish(struct job *job, int status)
 {
     note_ends(job, &status);
     EACH_PROCESS (each, &job->processes) {
-        if (is_member(each) && !each->is_shown && (job->log.folder || is_rank(each)))
+        if (is_unshown(each) && (job->log.folder || is_rank(each)))
             take_state(job, each, "stalled", 0);
         log_end_of_stall(&job->log, each);
     }

@@ -42,6 +42,7 @@ struct process {
     /* For stalls.c */
     uint64_t progress;
     double idle_ms;
+    double sampled_ms;               /* when that was last tried */
     double sample_due_ms;            /* of idleness */
     struct sampled_process *samples; /* from this stall, its own first; or NULL */
     bool is_shown;                   /* in this stall */

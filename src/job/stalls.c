@@ -123,11 +123,11 @@ static struct sampled_process *sample_one(int pid, bool is_precaution)
 
 /* Its descendants, but for those that are followed in their own right. */
 static void sample_workers(const struct processes *all, struct sampled_process *last,
-                           bool is_precaution)
+                           bool is_precaution, double deadline_ms)
 {
     int workers[MOST_WORKERS];
     size_t count = read_children(last->pid, workers, MOST_WORKERS);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && monotonic_ms() < deadline_ms; i++) {
         if (find_process(all, workers[i]) || read_process_status(workers[i]).is_gone)
             continue;
         count += read_children(workers[i], workers + count, MOST_WORKERS - count);
@@ -145,8 +145,10 @@ static double ms_to_next_sample(const struct process *process)
     return least_ms > MOST_MS_BETWEEN_SAMPLES ? least_ms : MOST_MS_BETWEEN_SAMPLES;
 }
 
-void sample_process(const struct processes *all, struct process *process, bool is_precaution)
+void sample_process(const struct processes *all, struct process *process, bool is_precaution,
+                    double deadline_ms)
 {
+    process->sampled_ms = monotonic_ms();
     process->sample_due_ms = process->idle_ms + ms_to_next_sample(process) + 1;
     if (only_starts_another(all, process))
         return;
@@ -155,7 +157,7 @@ void sample_process(const struct processes *all, struct process *process, bool i
         return;
     struct sampled_process *const samples = sample_one(pid, is_precaution);
     if (samples && (!is_precaution || process->idle_ms >= WITH_WORKERS_MS))
-        sample_workers(all, samples, is_precaution);
+        sample_workers(all, samples, is_precaution, deadline_ms);
     if (!samples || (process->samples && read_process_status(pid).is_ending && !is_precaution) ||
         read_process_status(pid).wait_status != UNKNOWN_STATUS) {
         free_samples(samples);

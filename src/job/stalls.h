@@ -20,7 +20,8 @@ const struct wait *longest_wait(const struct record *record, long long *ms);
 
 bool is_sample_due(const struct processes *all, const struct process *process);
 
-/* With those of its workers. Earlier stacks stay if the process is ending by now. */
-void sample_process(const struct processes *all, struct process *process, bool is_precaution);
+/* With those of its workers, until `deadline_ms`. Earlier stacks stay if it is ending by now. */
+void sample_process(const struct processes *all, struct process *process, bool is_precaution,
+                    double deadline_ms);
 
 #endif

@@ -84,12 +84,13 @@ test_a_job_that_is_killed_with_its_commands() {
 
 test_a_busy_job_that_is_cancelled_gets_no_report() {
     program
-    start endless setsid sh -c 'echo $$ >pid; exec "$@"' - cucheck run "${LAUNCH[@]}" ../ranks endless
+    start endless setsid sh -c 'echo $$ >pid; exec "$@"' - cucheck run --log log "${LAUNCH[@]}" ../ranks endless
     eventually test -e endless/busy
     kill -TERM -- "-$(cat endless/pid)"
     wait
     outcome endless failed
     [ ! -s output ] || fail "not quiet:"
+    events endless/log "len(of('end')) == 2 and not any('threads' in x for x in events)"
 }
 
 test_ranks_behind_wrappers_and_launchers() {
@@ -168,6 +169,14 @@ test_a_folder_that_cannot_hold_logs() {
 test_a_long_read_is_not_cut_short() {
     expect 0 env LC_ALL=C cucheck run "${LAUNCH[@]}" dd if=/dev/urandom of=/dev/null bs=200M count=4
     [ "$(grep -c '^4+0 records in' output)" = 2 ] || fail "not all reads were whole:"
+}
+
+# Each of these ranks is watched for 0.3 s, in the hope that it stops moving data.
+test_stacks_are_not_taken_without_end_while_a_signal_waits() {
+    expect 0 timeout --foreground --preserve-status -k 10 3 cucheck run --log log bash -c 'trap "kill \$(jobs -p); wait" TERM
+        for rank in {0..7}; do RANK=$rank WORLD_SIZE=8 nice -n 19 timeout 20 cat /dev/zero >/dev/null & done; wait; exit 0'
+    events log "len(at := [x for x in of('state') if x['reason'] == 'signal']) == 8 and
+        0 < sum('threads' in x for x in at) < 8"
 }
 
 run_tests
