@@ -158,6 +158,22 @@ static void weigh_ending(struct member *member)
     }
 }
 
+/* PyTorch's watchdog aborts the group, and then the process. The first ends the stuck kernel, so
+ * the rank may queue more work in between. */
+static bool was_ended_by_watchdog(const struct member *member)
+{
+    const struct state *const state = &member->main->state;
+    if (member->ender->signal != SIGABRT || !has_only_died(member) || last_failed_call(member))
+        return false;
+    for (size_t i = 0; i < state->group_count; i++) {
+        const struct group_state *const group = state->groups[i].state;
+        if (group->phase == ABORTED && group->operation_count &&
+            group->operations[group->operation_count - 1].progress != FINISHED)
+            return true;
+    }
+    return false;
+}
+
 static void weigh_progress(struct member *member)
 {
     const struct state *const state = &member->main->state;
@@ -165,9 +181,9 @@ static void weigh_progress(struct member *member)
     if (state->reason == AT_HANG)
         member->is_still = has_hung(member) || member->idle >= SECOND;
     else
-        member->is_still =
-            member->ending != EXITED_WELL &&
-            (has_hung(member) || state->reason == STALLED || member->idle >= STANDSTILL);
+        member->is_still = member->ending != EXITED_WELL &&
+                           (has_hung(member) || state->reason == STALLED ||
+                            member->idle >= STANDSTILL || was_ended_by_watchdog(member));
 }
 
 void judge_member(struct member *member)

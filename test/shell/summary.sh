@@ -435,4 +435,16 @@ p.report(200, FAULT, kernel="k\x07", causes=["c\x1b\x9b", 5], notes=[{"label": "
     ! grep -qP '[\x00-\x09\x0b-\x1f]|\x{9b}' output || fail "control characters in:"
 }
 
+test_a_rank_that_works_on_between_its_watchdogs_two_aborts() {
+    local sleeper='j = job(2); j[1].die(50.1, TERM, group(1, 2, 3), idle=16, threads=threads("time.sleep", 31))'
+    summarise "$sleeper"'; j[0].die(50, ABORT, group(0, 2, 4, phase="aborted"), idle=0.25)'
+    leads_with 'rank 0 was in all-reduce 4 of a group of 2; rank 1 never began it, and was last seen in time.sleep'
+    has_line 'then' 'rank 0 on node0: ended by SIGABRT while waiting'
+    for own in 'die(50, ABORT, group(0, 2, 4))' 'exit(50, 1, group(0, 2, 4, phase="aborted"))' \
+        'die(50, ABORT, group(0, 2, 4, phase="aborted"), failed_call=failed_allocation(49.5))'; do
+        summarise "$sleeper; j[0].$own"
+        leads_with 'rank 0 failed first'
+    done
+}
+
 run_tests
