@@ -230,5 +230,7 @@ void describe_lead(struct analysis *analysis, const struct account_style *style,
         put(account, "description", sentence(headline));
     put(account, "headline", sentence(headline));
     put(account, "verdict", json_string(verdict_names[analysis->verdict]));
+    if (is_alone && !style->is_from_logs && member_at(all, 0)->main->hang.kind)
+        put(account, "follows_report", json_true());
     put(account, "trouble", json_boolean(has_trouble(analysis)));
 }

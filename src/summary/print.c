@@ -96,7 +96,8 @@ static void print_headline(FILE *out, const json_t *account)
     text_add_plain(&text, phrase("%s", *file ? file : "cucheck").text);
     if (*file && int_field(account, "line") > 0)
         text_printf(&text, ":%d", int_field(account, "line"));
-    fprintf(out, "%s: %s: %s\n", escaped, flag_field(account, "trouble") ? "error" : "note",
+    const bool is_error = flag_field(account, "trouble") && !flag_field(account, "follows_report");
+    fprintf(out, "%s: %s: %s\n", escaped, is_error ? "error" : "note",
             text_field(account, "headline"));
 }
 

@@ -89,7 +89,7 @@ test_each_child_is_reported_at_once_with_its_rank() {
     local await='until grep -q "\"rank\":$PMI_RANK" output; do sleep 0.05; done'
     faulty_program
     expect 0 timeout 60 cucheck run --json bash -c "for rank in 0 1; do PMI_RANK=\$rank sh -c '$FAULT; $await'; done"
-    json "[x['rank'] for x in reports] == [0, 1] and reports[0]['pid'] != reports[1]['pid']"
+    json "[x['rank'] for x in reports if x['origin'] != 'summary'] == [0, 1] and reports[0]['pid'] != reports[1]['pid']"
 }
 
 test_says_when_dumps_are_off() {
