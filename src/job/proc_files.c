@@ -43,13 +43,15 @@ struct process_status read_process_status(int pid)
     for (size_t i = PARENT; i <= EXIT_CODE; i++)
         fields[i] = strtoull(next, &next, 10);
     const bool is_ending = fields[FLAGS] & (IS_EXITING | WAS_SIGNALLED);
-    return (struct process_status){
-        .is_gone = is_zombie && fields[THREADS] <= 1,
-        .is_ending = is_ending || fields[PENDING] & 1U << (SIGKILL - 1),
-        .parent = (int)fields[PARENT],
-        .threads = (int)fields[THREADS],
-        /* It also reads as 0 for a main thread that ends alone, and for another user. */
-        .wait_status = is_ending && fields[EXIT_CODE] ? (int)fields[EXIT_CODE] : UNKNOWN_STATUS};
+    const bool is_gone = is_zombie && fields[THREADS] <= 1;
+    /* It also reads as 0 for a main thread that ends alone, and for another user. */
+    const bool has_status = fields[EXIT_CODE] ? is_ending : is_gone && kill(pid, 0) == 0;
+    return (struct process_status){.is_gone = is_gone,
+                                   .is_ending = is_ending || fields[PENDING] & 1U << (SIGKILL - 1),
+                                   .parent = (int)fields[PARENT],
+                                   .threads = (int)fields[THREADS],
+                                   .wait_status =
+                                       has_status ? (int)fields[EXIT_CODE] : UNKNOWN_STATUS};
 }
 
 int open_process(int pid)

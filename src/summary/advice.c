@@ -21,9 +21,9 @@ static void advise_on_death(const struct member *member, json_t *account)
                     member->ender->signal ? "" : ", which a shell gives as 137,", host_of(member)));
     else if (member->ending == VANISHED)
         hint(account,
-             phrase("it did not call exit, so a signal probably ended it, which the launcher's "
-                    "output names; for SIGKILL, look for the OOM killer in `dmesg -T` on %s",
-                    host_of(member)));
+             phrase("%sthe launcher's output should say how it ended; for SIGKILL, look for the "
+                    "OOM killer in `dmesg -T` on %s",
+                    member->main->uses_cuda ? "it did not call exit, and " : "", host_of(member)));
     else if (member->ending == TERMINATED || member->role == STOPPED)
         hint(account, phrase("the others seem to have had no signal by then: look for who sent it, "
                              "such as a scheduler that took %s back",

@@ -179,4 +179,9 @@ test_stacks_are_not_taken_without_end_while_a_signal_waits() {
         0 < sum('threads' in x for x in at) < 8"
 }
 
+test_the_status_of_a_rank_whose_parent_is_slow_to_take_it() {
+    expect 0 cucheck run --log log sh -c 'for rank in 0 1; do RANK=$rank WORLD_SIZE=2 sleep 0.3 & done; exec sleep 1.5'
+    events log "[x.get('exit_status') for x in of('end')] == [0, 0]"
+}
+
 run_tests
