@@ -72,8 +72,13 @@ static bool write_lines(struct job_log *log, const char *path, int mode, const j
 void log_add(struct job_log *log, struct process *process, json_t *lines)
 {
     char path[PATH_MAX];
-    if (log->folder && lines)
-        write_lines(log, path_of(log, process, ".jsonl", path), O_APPEND, lines);
+    struct stat status;
+    if (log->folder && lines) {
+        path_of(log, process, ".jsonl", path);
+        if (json_array_size(process->lines) == 0)
+            process->log_start = lstat(path, &status) == 0 ? status.st_size : 0;
+        write_lines(log, path, O_APPEND, lines);
+    }
     if (json_is_array(lines))
         json_array_extend(process->lines, lines);
     else
@@ -108,7 +113,15 @@ void log_withdraw(const struct job_log *log, struct process *process)
 {
     char path[PATH_MAX];
     log_end_of_stall(log, process);
-    if (log->folder)
-        unlink(path_of(log, process, ".jsonl", path));
+    if (log->folder && json_array_size(process->lines)) {
+        path_of(log, process, ".jsonl", path);
+        const int file = process->log_start ? open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW) : -1;
+        if (!process->log_start)
+            unlink(path);
+        else if (ftruncate(file, process->log_start) != 0)
+            complain("cannot shorten the log \"%s\": %s", path, strerror(errno));
+        if (file >= 0)
+            close(file);
+    }
     json_array_clear(process->lines);
 }

@@ -51,6 +51,7 @@ struct process {
     json_t *lines;
     size_t report_count;
     bool has_stalled_file;
+    off_t log_start; /* where its lines begin in a file that an earlier run may have made */
 };
 
 struct processes {

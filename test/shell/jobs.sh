@@ -184,4 +184,14 @@ test_the_status_of_a_rank_whose_parent_is_slow_to_take_it() {
     events log "[x.get('exit_status') for x in of('end')] == [0, 0]"
 }
 
+# A container that is started again has the same name and the same pids.
+test_an_earlier_runs_log_of_the_same_pid_is_kept() {
+    cat >wrapper <<'EOF'
+echo '{"earlier":1}' >"log/$(uname -n)-$$.jsonl"
+RANK=0 WORLD_SIZE=3 exec sh -c 'RANK=1 WORLD_SIZE=2 exec sleep 0.3'
+EOF
+    expect 0 cucheck run --log log sh -c 'sh wrapper; true'
+    events log "events[0] == {'earlier': 1} and [x['rank'] for x in of('start')] == [1]"
+}
+
 run_tests
