@@ -64,21 +64,25 @@ void job_add_program(struct job *job, int pid, char *const argv[])
     set_place(job, process, &place);
 }
 
-/* Whatever a rank starts has its variables. */
-static bool is_place_taken(const struct job *job, const struct place_in_job *place)
+/* Whatever a rank starts has its variables, and becomes an orphan if it outlives the rank. */
+static bool was_started_by_rank(const struct job *job, const struct fault_notice *notice)
 {
-    EACH_PROCESS (each, &job->processes)
-        if (!each->has_ended && is_same_place(&each->place, place) &&
-            !read_process_status(each->pid).is_gone)
+    bool is_place_known = false;
+    EACH_PROCESS (each, &job->processes) {
+        if (!is_same_place(&each->place, &notice->place))
+            continue;
+        if (!each->has_ended && !read_process_status(each->pid).is_gone)
             return true;
-    return false;
+        is_place_known = true;
+    }
+    return is_place_known && !is_descendant(notice->pid, job->program);
 }
 
 struct process *job_meet(struct job *job, const struct fault_notice *notice)
 {
     struct process *process = find_process(&job->processes, notice->pid);
     const bool is_new = !process;
-    if (is_new && notice->kind == NOTICE_RANK && is_place_taken(job, &notice->place))
+    if (is_new && notice->kind == NOTICE_RANK && was_started_by_rank(job, notice))
         return NULL;
     if (is_new && !(process = add_member(job, notice->pid)))
         return NULL;

@@ -181,9 +181,10 @@ static void weigh_progress(struct member *member)
     if (state->reason == AT_HANG)
         member->is_still = has_hung(member) || member->idle >= SECOND;
     else
-        member->is_still = member->ending != EXITED_WELL &&
-                           (has_hung(member) || state->reason == STALLED ||
-                            member->idle >= STANDSTILL || was_ended_by_watchdog(member));
+        member->is_still =
+            member->ending != EXITED_WELL &&
+            (has_hung(member) || (state->reason == STALLED && state->idle == UNKNOWN) ||
+             member->idle >= STANDSTILL || was_ended_by_watchdog(member));
 }
 
 void judge_member(struct member *member)

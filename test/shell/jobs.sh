@@ -194,4 +194,10 @@ EOF
     events log "events[0] == {'earlier': 1} and [x['rank'] for x in of('start')] == [1]"
 }
 
+test_what_a_rank_leaves_running_is_no_new_rank() {
+    expect 0 cucheck run --log log sh -c '"$@"; sleep 2' - "${LAUNCH[@]}" sh -c '(sleep 0.7; grep -q x /dev/null; sleep 2) & sleep 0.2'
+    [ ! -s output ] || fail "not quiet:"
+    events log "len(of('start')) == 2"
+}
+
 run_tests

@@ -447,4 +447,9 @@ test_a_rank_that_works_on_between_its_watchdogs_two_aborts() {
     done
 }
 
+test_busy_ranks_that_outlive_their_launcher_are_not_stuck() {
+    summarise 'for p in job(2).values(): p.state(50, "stalled", 0)'
+    has_no_trouble
+}
+
 run_tests
