@@ -53,6 +53,11 @@ json_t *start_event(const struct process *process)
     return new_event(process, "start", process->started_us);
 }
 
+json_t *dismissal_event(const struct process *process)
+{
+    return new_event(process, "dismissed", wall_clock_us());
+}
+
 /* That of its latest work, or else its first. */
 static const struct recorded_context *latest_context(const struct record *record)
 {

@@ -6,6 +6,7 @@
 
 const char *host_name(void);
 
+json_t *dismissal_event(const struct process *process);
 json_t *start_event(const struct process *process);
 
 /* An array: its workers' states, and then its own. `signal` may be 0. */

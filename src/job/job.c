@@ -69,8 +69,12 @@ static void note_end(struct job *job, struct process *process)
     process->gone_us = process->gone_us ? process->gone_us : wall_clock_us();
     process->wait_status = final_status(process);
     const bool was_ended = job->asked_to_end || is_request_to_end(process->wait_status);
-    const bool is_unexplained =
-        was_ended && process->samples && !process->is_shown && process->idle_ms >= STUCK_MS;
+    long long waited_ms = 0;
+    /* A program may end a helper that is idle. */
+    const bool was_needed = job->asked_to_end || process->pid == job->program ||
+                            longest_wait(process->record, &waited_ms);
+    const bool is_unexplained = was_ended && was_needed && process->samples && !process->is_shown &&
+                                process->idle_ms >= STUCK_MS;
     if (!was_ended && process->wait_status == 0) {
         free_samples(process->samples);
         process->samples = NULL;
@@ -286,6 +290,8 @@ void job_finish(struct job *job, int status)
     EACH_PROCESS (each, &job->processes) {
         if (is_unshown(each) && (job->log.folder || is_rank(each)))
             take_state(job, each, "stalled", 0);
+        if (status == 0 && !job->asked_to_end && is_rank(each) && each->wait_status != 0)
+            log_add(&job->log, each, dismissal_event(each));
         log_end_of_stall(&job->log, each);
     }
     show_stall(job);

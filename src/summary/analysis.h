@@ -108,6 +108,7 @@ struct analysis {
     bool is_partial;
     bool has_events;
     bool has_launcher_failed;
+    bool has_launcher_succeeded;
     const char *job;
     int64_t job_size;     /* 0 if there are no ranks */
     int64_t silent_count; /* of the ranks that left nothing */

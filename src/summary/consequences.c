@@ -42,6 +42,36 @@ static void excuse_lost_statuses(struct analysis *analysis)
         member_at(members, i)->role = BYSTANDER;
 }
 
+static bool was_only_left_over(const struct analysis *analysis, const struct member *member)
+{
+    const bool is_dismissed =
+        member->main->is_dismissed || (member->rank == UNKNOWN && analysis->has_launcher_succeeded);
+    return is_dismissed && has_only_died(member) && member->ending != EXITED &&
+           member->ending != CRASHED && !member->is_waiting &&
+           member->main->state.waited < STANDSTILL;
+}
+
+/* A program that succeeds may end its idle workers, or leave them running. But a kill that comes
+ * ahead of the others' SIGTERM is what a launcher answers, as after the OOM killer. */
+static void excuse_leftovers(struct analysis *analysis)
+{
+    const struct list *const members = &analysis->members;
+    bool has_cause = false;
+    bool has_stopped = false;
+    for (size_t i = 0; i < members->count; i++) {
+        const struct member *const member = member_at(members, i);
+        if ((member->ending != EXITED_WELL || member->role != BYSTANDER) &&
+            !was_only_left_over(analysis, member))
+            return;
+        has_cause |= member->role == CAUSE;
+        has_stopped |= member->role == STOPPED;
+    }
+    for (size_t i = 0; i < members->count && !(has_cause && has_stopped); i++) {
+        member_at(members, i)->role = BYSTANDER;
+        member_at(members, i)->is_still = false;
+    }
+}
+
 /* The first rank to feel another's failure, or to be told to end. */
 static const struct member *find_onset(const struct list *members)
 {
@@ -106,4 +136,5 @@ void mark_consequences(struct analysis *analysis)
     const struct member *const onset = find_onset(members);
     for (size_t i = 0; i < members->count; i++)
         weigh_against_onset(member_at(members, i), onset);
+    excuse_leftovers(analysis);
 }

@@ -67,6 +67,7 @@ static struct member *member_for(struct analysis *analysis, struct gathering *ga
     if (process->uses_cuda || !gathering->has_real_work)
         return add_member(analysis, UNKNOWN);
     analysis->has_launcher_failed |= process->exit_status > 0;
+    analysis->has_launcher_succeeded |= process->exit_status == 0 && !process->asked_to_end;
     return NULL;
 }
 

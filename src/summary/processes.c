@@ -143,6 +143,11 @@ void account_add(struct account *account, const json_t *line)
                            !field_is(line, "origin", "summary");
     const bool is_state = field_is(line, "event", "state");
     const bool is_end = field_is(line, "event", "end");
+    struct process *const dismissed = field_is(line, "event", "dismissed")
+                                          ? find(account, line, time_field(line, "started"))
+                                          : NULL;
+    if (dismissed)
+        dismissed->is_dismissed = true;
     if (!is_report && !is_state && !is_end && !field_is(line, "event", "start"))
         return;
     struct process *const process =

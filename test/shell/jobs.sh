@@ -200,4 +200,19 @@ test_what_a_rank_leaves_running_is_no_new_rank() {
     events log "len(of('start')) == 2"
 }
 
+test_a_program_that_ends_its_idle_workers_is_healthy() {
+    program
+    workers='for rank in 0 1; do RANK=$rank WORLD_SIZE=2 sleep 30 & done; sleep 3; kill -$0 $(jobs -p); wait'
+    start terminated cucheck run --log log bash -c "exec 2>/dev/null; $workers" TERM
+    start killed cucheck run --log log bash -c "exec 2>/dev/null; $workers" KILL
+    start alone cucheck run --log log sh -c 'OWN_RANK=0 OWN_SIZE=1 ../ranks skip & until [ -e log/*-$!.stalled.jsonl ]; do sleep 0.1; done; kill $!; sleep 0.5'
+    wait
+    for name in terminated killed alone; do
+        outcome $name succeeded
+        [ ! -s output ] || fail "$name is not quiet:"
+        summary $name
+        leads_with 'note: no failure'
+    done
+}
+
 run_tests

@@ -452,4 +452,17 @@ test_busy_ranks_that_outlive_their_launcher_are_not_stuck() {
     has_no_trouble
 }
 
+test_workers_that_a_successful_program_ended() {
+    for ending in TERM KILL; do
+        summarise "for r, p in job(2).items(): p.die(50, $ending, group(r, 2, 4), idle=30).dismiss()"
+        first_line_is 'cucheck: note: no failure in ranks 0-1'
+    done
+    summarise 'Process(None, None, pid=7).end(52, exit_status=0); Process(None, None, 1).die(50, TERM, idle=30)'
+    has_no_trouble
+    summarise 'j = job(2); j[1].die(50, KILL).dismiss(); j[0].die(51, TERM).dismiss()'
+    leads_with 'rank 1 failed first'
+    summarise 'for r, p in job(2).items(): p.die(50, TERM, group(r, 2, 4 - r), idle=30).dismiss()'
+    leads_with 'rank 1 never began it'
+}
+
 run_tests

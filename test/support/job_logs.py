@@ -133,6 +133,9 @@ class Process:
     def cancel(self, time: float, idle: float, *groups: Fields, **fields: Any) -> "Process":
         return self.state(time, "signal", idle, *groups, **fields).end(time + 0.3, signal=TERM, asked_to_end=TERM)
 
+    def dismiss(self) -> "Process":
+        return self.write({"event": "dismissed", "time": stamp(200), **self.common})
+
     def stall(self, *groups: Fields, **fields: Any) -> "Process":
         return self.state(100, "stalled", 30, *groups, **fields)
 
