@@ -155,7 +155,7 @@ json_t *state_events(const struct process *process, const char *reason, int sign
     return events;
 }
 
-json_t *end_event(const struct process *process, int asked_to_end)
+json_t *end_event(const struct process *process)
 {
     const long long exit_us = process->record ? process->record->last.exit_us : 0;
     const int status = process->wait_status;
@@ -163,6 +163,6 @@ json_t *end_event(const struct process *process, int asked_to_end)
     if (status != UNKNOWN_STATUS)
         set_number(event, WIFSIGNALED(status) ? "signal" : "exit_status",
                    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
-    set_number(event, "asked_to_end", asked_to_end ? asked_to_end : -1);
+    set_number(event, "asked_to_end", process->asked_to_end ? process->asked_to_end : -1);
     return event;
 }

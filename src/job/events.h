@@ -12,6 +12,6 @@ json_t *start_event(const struct process *process);
 /* An array: its workers' states, and then its own. `signal` may be 0. */
 json_t *state_events(const struct process *process, const char *reason, int signal);
 
-json_t *end_event(const struct process *process, int asked_to_end);
+json_t *end_event(const struct process *process);
 
 #endif

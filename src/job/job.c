@@ -68,10 +68,10 @@ static void note_end(struct job *job, struct process *process)
     job_take_rank_from_nccl(job, process);
     process->gone_us = process->gone_us ? process->gone_us : wall_clock_us();
     process->wait_status = final_status(process);
-    const bool was_ended = job->asked_to_end || is_request_to_end(process->wait_status);
+    const bool was_ended = process->asked_to_end || is_request_to_end(process->wait_status);
     long long waited_ms = 0;
     /* A program may end a helper that is idle. */
-    const bool was_needed = job->asked_to_end || process->pid == job->program ||
+    const bool was_needed = process->asked_to_end || process->pid == job->program ||
                             longest_wait(process->record, &waited_ms);
     const bool is_unexplained = was_ended && was_needed && process->samples && !process->is_shown &&
                                 process->idle_ms >= STUCK_MS;
@@ -81,7 +81,7 @@ static void note_end(struct job *job, struct process *process)
     }
     if (!process->is_launcher && (job->log.folder || is_rank(process) || is_unexplained)) {
         log_add(&job->log, process, state_events(process, "ended", 0));
-        log_add(&job->log, process, end_event(process, job->asked_to_end));
+        log_add(&job->log, process, end_event(process));
     }
     log_end_of_stall(&job->log, process);
     job->is_account_due |= is_unexplained && job_count_ranks(job) < 2;
@@ -267,16 +267,16 @@ void job_note_signal(struct job *job, int signal, bool has_reached_all)
     job->rest_until_ms = monotonic_ms() + SAMPLING_MS; /* by when the signal has been passed on */
     if (!has_reached_all)
         follow_all(job);
-    EACH_PROCESS (each, &job->processes)
-        is_any_stuck |= is_member(each) && is_stuck(&job->processes, each);
-    if (!is_any_stuck && !job->log.folder)
-        return;
-    if (!is_any_stuck)
-        sample_members(job, SAMPLING_MS, is_idle_and_unsampled);
-    else
-        sample_members(job, SAMPLING_MS, has_reached_all ? is_unsampled : is_member);
     EACH_PROCESS (each, &job->processes) {
-        if (is_member(each)) {
+        is_any_stuck |= is_member(each) && is_stuck(&job->processes, each);
+        each->asked_to_end = signal;
+    }
+    if (is_any_stuck)
+        sample_members(job, SAMPLING_MS, has_reached_all ? is_unsampled : is_member);
+    else if (job->log.folder)
+        sample_members(job, SAMPLING_MS, is_idle_and_unsampled);
+    EACH_PROCESS (each, &job->processes) {
+        if (is_member(each) && (is_any_stuck || job->log.folder || is_rank(each))) {
             take_state(job, each, "signal", signal);
             each->is_shown = is_any_stuck;
         }

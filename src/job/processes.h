@@ -31,6 +31,7 @@ struct process {
     long long gone_us; /* when it was found gone, or 0 */
     bool has_ended;    /* and that has been logged */
     int wait_status;
+    int asked_to_end;            /* the last signal that came for the job while it ran, or 0 */
     const struct record *record; /* mapped; or NULL */
 
     /* For run_faults.c */

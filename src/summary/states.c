@@ -248,8 +248,14 @@ void add_state(struct account *account, struct process *process, const json_t *e
                           .waited = duration_field(waiting, "seconds"),
                           .waiting_in = keep_field(&account->pool, waiting, "function")};
     process->uses_cuda |= flag_field(event, "uses_cuda");
+    if (process->asked && state.idle != UNKNOWN &&
+        state.time - state.idle > process->asked + LONGEST_ENDING) {
+        process->asked = process->asked_to_end = 0;
+        process->has_outlived_signal = true;
+    }
     if (state.reason == AT_SIGNAL && (!process->asked || state.time < process->asked)) {
         process->asked = state.time;
+        process->has_outlived_signal = false;
         process->asked_to_end = int_field(event, "signal") > 0 ? int_field(event, "signal") : 0;
     }
     if (!is_better(&state, process))
