@@ -4,6 +4,7 @@
 #include "command.h"
 #include "job/events.h"
 #include "job/stalls.h"
+#include "protocol/progress.h"
 #include "util/clock.h"
 
 #include <errno.h>
@@ -63,6 +64,18 @@ static int final_status(const struct process *process)
     return seen == UNKNOWN_STATUS || (WIFSIGNALED(seen) && given != 0) ? given : seen;
 }
 
+static bool has_only_helped(const struct job *job, const struct process *process)
+{
+    if (process->wait_status != 0 || process->report_count ||
+        (process->record && count_groups(&process->record->groups)))
+        return false;
+    EACH_PROCESS (each, &job->processes)
+        if (each->started_us < process->started_us && !each->has_ended &&
+            is_same_place(&each->place, &process->place))
+            return true;
+    return false;
+}
+
 static void note_end(struct job *job, struct process *process)
 {
     job_take_rank_from_nccl(job, process);
@@ -85,6 +98,7 @@ static void note_end(struct job *job, struct process *process)
     }
     log_end_of_stall(&job->log, process);
     job->is_account_due |= is_unexplained && job_count_ranks(job) < 2;
+    process->was_helper = has_only_helped(job, process);
     process->has_ended = true;
     if (process->descriptor >= 0)
         close(process->descriptor);
@@ -158,7 +172,7 @@ static void forget_ended(struct job *job)
 {
     for (struct process *each = job->processes.first, *next; each; each = next) {
         next = each->next;
-        if (each->has_ended && !is_rank(each))
+        if (each->has_ended && (!is_rank(each) || each->was_helper))
             remove_process(&job->processes, each);
     }
 }

@@ -29,6 +29,7 @@ struct process {
     int descriptor;    /* from open_process */
     bool is_launcher;  /* of ranks, whatever rank its own variables give it */
     long long gone_us; /* when it was found gone, or 0 */
+    bool was_helper;   /* of a rank that went on; it ended well, and used no NCCL */
     bool has_ended;    /* and that has been logged */
     int wait_status;
     int asked_to_end;            /* the last signal that came for the job while it ran, or 0 */

@@ -26,11 +26,19 @@ static int weight_of(const struct process *process)
            (process->worker_of == UNKNOWN);
 }
 
+/* Of two that weigh the same, the later is inside the other, unless it only helped for a while. */
+static bool is_more_main(const struct process *process, const struct process *main)
+{
+    if (weight_of(process) != weight_of(main))
+        return weight_of(process) > weight_of(main);
+    const bool has_helped = process->exit_status == 0 && process->ended < main->last_seen;
+    return process->worker_of == UNKNOWN && !has_helped;
+}
+
 static void add_process(struct analysis *analysis, struct member *member, struct process *process)
 {
     list_add(&analysis->arena, &member->processes, process);
-    if (!member->main || weight_of(process) > weight_of(member->main) ||
-        (weight_of(process) == weight_of(member->main) && process->worker_of == UNKNOWN))
+    if (!member->main || is_more_main(process, member->main))
         member->main = process;
 }
 

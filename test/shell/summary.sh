@@ -477,4 +477,11 @@ test_a_signal_that_the_job_outlived_excuses_nothing() {
     has_no_trouble
 }
 
+test_a_helper_on_the_gpu_does_not_stand_for_its_rank() {
+    summarise 'for r, p in job(2).items():
+    Process(r, 2, 5, pid=70 + r, command="python probe.py").exit(6, 0)
+    p.cancel(50, 30, threads=threads("read", 9) if r else threads("MPI_Barrier", 40))'
+    leads_with 'rank 1 was last seen in read at train.py:9'
+}
+
 run_tests
