@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 
 static const char *own_variable(const char *name)
 {
@@ -49,11 +50,20 @@ static struct process *add_member(struct job *job, int pid)
     return process;
 }
 
+/* Each process takes one. The program has started, and so keeps its own limit. */
+static void allow_most_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 void job_add_program(struct job *job, int pid, char *const argv[])
 {
     struct place_in_job place = place_in_job(own_variable);
     struct process *const process = add_member(job, pid);
     job->program = pid;
+    allow_most_descriptors();
     if (!process)
         return;
     struct text command = text_in(process->command, sizeof process->command);

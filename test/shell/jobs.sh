@@ -215,4 +215,11 @@ test_a_program_that_ends_its_idle_workers_is_healthy() {
     done
 }
 
+test_more_ranks_than_the_limit_on_descriptors() {
+    ulimit -Sn 40
+    expect 0 cucheck run --log log "${LAUNCH[0]}" 64 sh -c 'ulimit -n; exec sleep 2'
+    [ "$(sort -u output)" = 40 ] || fail "not only the program's own limit:"
+    events log "sorted(x['rank'] for x in of('end')) == list(range(64))"
+}
+
 run_tests
