@@ -18,6 +18,7 @@
 enum {
     TICK_MS = 250,
     LOGGED_STALL_MS = 4000,
+    MS_BETWEEN_LOGGED_STALLS = 7000, /* all ranks may share one file server */
     SAMPLING_MS = 1000, /* after which no more is begun, since a signal waits meanwhile */
     SAMPLING_AT_HANG_MS = 10000,
     REST_FOR_EACH_MS = 10 /* so precautions take under a tenth of this command's time */
@@ -54,6 +55,13 @@ static bool is_request_to_end(int status)
            (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM);
 }
 
+/* An earlier stack would be taken for the place of the crash. */
+static bool is_bad_instruction(int status)
+{
+    const int signal = status != UNKNOWN_STATUS && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
+}
+
 /* A launcher may kill a rank that has failed by itself and is slow to go. */
 static int final_status(const struct process *process)
 {
@@ -88,7 +96,7 @@ static void note_end(struct job *job, struct process *process)
                             longest_wait(process->record, &waited_ms);
     const bool is_unexplained = was_ended && was_needed && process->samples && !process->is_shown &&
                                 process->idle_ms >= STUCK_MS;
-    if (!was_ended && process->wait_status == 0) {
+    if ((!was_ended && process->wait_status == 0) || is_bad_instruction(process->wait_status)) {
         free_samples(process->samples);
         process->samples = NULL;
     }
@@ -122,8 +130,11 @@ static void take_precaution(struct job *job, struct process *process)
 {
     const double start_ms = monotonic_ms();
     sample_process(&job->processes, process, true, start_ms + SAMPLING_MS);
-    if (job->log.folder && process->samples && process->idle_ms >= LOGGED_STALL_MS)
+    if (job->log.folder && process->samples && process->idle_ms >= LOGGED_STALL_MS &&
+        process->idle_ms >= process->log_due_ms) {
         log_stall(&job->log, process, state_events(process, "stalled", 0));
+        process->log_due_ms = process->idle_ms + MS_BETWEEN_LOGGED_STALLS;
+    }
     const double rested_ms =
         job->rest_until_ms > start_ms - TICK_MS ? job->rest_until_ms : start_ms - TICK_MS;
     job->rest_until_ms = rested_ms + REST_FOR_EACH_MS * (monotonic_ms() - start_ms);

@@ -45,6 +45,7 @@ struct process {
     uint64_t progress;
     double idle_ms;
     double sampled_ms;               /* when that was last tried */
+    double log_due_ms;               /* of idleness */
     double sample_due_ms;            /* of idleness */
     struct sampled_process *samples; /* from this stall, its own first; or NULL */
     bool is_shown;                   /* in this stall */

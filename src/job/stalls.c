@@ -10,7 +10,7 @@ enum {
     FIRST_SAMPLE_MS = 700,
     LONE_STUCK_MS = 5000, /* outside CUDA, with no other rank to hold up */
     WITH_WORKERS_MS = 2000,
-    MOST_MS_BETWEEN_SAMPLES = 10000,
+    SHORT_PAUSE_MS = 2000,
     MOST_WORKERS = 64
 };
 
@@ -33,7 +33,7 @@ bool follow_progress(struct process *process, double elapsed_ms)
     free_samples(process->samples);
     process->samples = NULL;
     process->progress = progress;
-    process->idle_ms = process->sample_due_ms = 0;
+    process->idle_ms = process->sample_due_ms = process->log_due_ms = 0;
     process->is_shown = false;
     return was_sampled;
 }
@@ -140,9 +140,9 @@ static void sample_workers(const struct processes *all, struct sampled_process *
 static double ms_to_next_sample(const struct process *process)
 {
     const double least_ms = process->idle_ms / 10;
-    if (process->idle_ms < MOST_MS_BETWEEN_SAMPLES)
+    if (process->idle_ms < SHORT_PAUSE_MS)
         return process->idle_ms;
-    return least_ms > MOST_MS_BETWEEN_SAMPLES ? least_ms : MOST_MS_BETWEEN_SAMPLES;
+    return least_ms > SHORT_PAUSE_MS ? least_ms : SHORT_PAUSE_MS;
 }
 
 void sample_process(const struct processes *all, struct process *process, bool is_precaution,

@@ -222,4 +222,13 @@ test_more_ranks_than_the_limit_on_descriptors() {
     events log "sorted(x['rank'] for x in of('end')) == list(range(64))"
 }
 
+test_a_crash_is_not_placed_where_its_rank_last_waited() {
+    expect 1 cucheck run "${LAUNCH[@]}" python3 -c 'import os, time
+time.sleep(2 if os.environ["RANK"] == "1" else 60)
+os.kill(os.getpid(), 11)'
+    has 'rank 1 failed first'
+    matches 'rank 0 was last seen in time.sleep'
+    lacks 'rank 1 was last seen'
+}
+
 run_tests
