@@ -1,6 +1,8 @@
 /* The hints of an account: what is likely, but was not observed. */
 #include "summary/describe.h"
 
+#include <signal.h>
+
 static void hint(json_t *account, struct phrase text)
 {
     json_array_append_new(json_object_get(account, "advice"), sentence(text));
@@ -39,11 +41,32 @@ static void advise_on_death(const struct member *member, json_t *account)
              phrase("the reason should be in its own output, as a traceback or a last message"));
 }
 
+/* A rank that is elsewhere, while the subject gave up a wait that is not on record, as in gloo. */
+static const struct member *find_latecomer(const struct analysis *analysis)
+{
+    const struct member *const subject = analysis->subject;
+    const bool may_have_timed_out = subject->ending == EXITED || subject->ender->signal == SIGABRT;
+    if (!may_have_timed_out || !has_only_died(subject) || last_failed_call(subject) ||
+        !subject->is_still || !is_in_communication(subject))
+        return NULL;
+    for (size_t i = 0; i < analysis->members.count; i++) {
+        const struct member *const member = member_at(&analysis->members, i);
+        if (member->is_still && main_thread_of(member) && !is_in_communication(member))
+            return member;
+    }
+    return NULL;
+}
+
 static void advise_on_failure(const struct analysis *analysis, json_t *account)
 {
     const struct member *const subject = analysis->subject;
     const bool is_alone = analysis->members.count == 1;
-    if (has_only_died(subject))
+    const struct member *const latecomer = find_latecomer(analysis);
+    if (latecomer)
+        hint(account, phrase("it seems to have waited for other ranks; if its own output shows a "
+                             "timeout, see why %s did not come",
+                             name_member(latecomer).text));
+    else if (has_only_died(subject))
         advise_on_death(subject, account);
     else if (subject->role == VICTIM && subject->has_peer_error)
         hint(account, phrase("no rank here shows a failure of its own, so look at the network, and "
@@ -95,6 +118,9 @@ static void advise_on_finding(const struct analysis *analysis, json_t *account)
     case ALL_BEGAN:
         hint(account, phrase("look at the network, or for a stuck kernel that a rank queued before "
                              "it; NCCL_DEBUG=WARN shows NCCL's complaints"));
+        if (!finding->operation)
+            hint(account,
+                 phrase("joining can also rightly take long, on a busy host or in a large job"));
         break;
     default:
         advise_on_absence(analysis, account);
@@ -120,6 +146,8 @@ static void advise_on_verdict(const struct analysis *analysis, json_t *account)
              json_array_size(json_object_get(account, "places")) > 1)
         hint(account, phrase("the others may be waiting for %s; or the job may only be slow",
                              name_member(subject).text));
+    else if (analysis->verdict == ALL_STILL && !subject->main->state.waiting_in && !subject->report)
+        hint(account, phrase("it may be stuck there, or only idle or slow"));
 }
 
 static void advise_on_silence(const struct analysis *analysis, json_t *account)

@@ -156,7 +156,7 @@ static struct phrase tell_standstill(struct analysis *analysis)
     if (analysis->members.count == 1)
         return first;
     const char *const start =
-        analysis->is_partial ? "no rank here makes progress" : "no rank makes progress";
+        analysis->is_partial ? "no rank here queues GPU work" : "no rank queues GPU work";
     if (places.count == 0 || (subject->is_still && rarest == commonest))
         return phrase("%s: %s", start, first.text);
     return phrase("%s: %s; %s %s", start, first.text, name_members(commonest).text,

@@ -268,7 +268,8 @@ test_a_collective_that_all_began() {
     summarise 'for r, p in job(2).items(): p.stall(group(r, 2, 4), waiting=IN_SYNC)'
     leads_with 'it is not known to have finished'
     summarise 'for r, p in job(2).items(): p.stall(group(r, 2, 4), threads=threads("next", 5))'
-    first_line_is 'train.py:5: error: no rank makes progress: ranks 0-1 are in next at train.py:5'
+    first_line_is 'train.py:5: error: no rank queues GPU work: ranks 0-1 are in next at train.py:5'
+    has_line hint '.*or only idle'
 }
 
 test_a_stuck_kernel_is_its_ranks_own_failure() {
@@ -281,7 +282,7 @@ j[1].state(50, "hang", 10, group(1, 2, 4)).report(52, KERNEL_HANG).exit(53, 1)'
 test_a_wait_outside_cuda() {
     summarise 'for r, p in job(64).items():
     p.cancel(50, 30, threads=threads("read", 9) if r == 5 else threads("MPI_Barrier", 40, is_running=True))'
-    first_line_is 'train.py:9: error: no rank makes progress: rank 5 was last seen in read at train.py:9; ranks 0-4, 6-63 were last seen in MPI_Barrier at train.py:40'
+    first_line_is 'train.py:9: error: no rank queues GPU work: rank 5 was last seen in read at train.py:9; ranks 0-4, 6-63 were last seen in MPI_Barrier at train.py:40'
     summarise 'for r, p in job(2).items(): p.cancel(50, 30, threads=threads("read", 9) if r else threads("MPI_Recv", 40))'
     has_line hint 'the others may be waiting for rank 1'
     summarise 'for p in job(2).values(): p.cancel(50, 30, threads=threads("tokenize", 9, is_running=True))'
@@ -482,6 +483,15 @@ test_a_helper_on_the_gpu_does_not_stand_for_its_rank() {
     Process(r, 2, 5, pid=70 + r, command="python probe.py").exit(6, 0)
     p.cancel(50, 30, threads=threads("read", 9) if r else threads("MPI_Barrier", 40))'
     leads_with 'rank 1 was last seen in read at train.py:9'
+}
+
+test_a_timeout_in_gloo_points_at_the_rank_that_stayed_away() {
+    local job='j = job(2); j[0].exit(50, 1, idle=9, threads=threads("CALL", 18)); j[1].die(50.1, TERM, idle=9, threads=threads("time.sleep", 13))'
+    summarise "${job/CALL/c10d::Work::wait}"
+    leads_with 'rank 0 failed first'
+    has_line hint '.*see why rank 1 did not come'
+    summarise "${job/CALL/read}"
+    lacks 'did not come'
 }
 
 run_tests
