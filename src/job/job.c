@@ -5,6 +5,7 @@
 #include "job/events.h"
 #include "job/stalls.h"
 #include "protocol/progress.h"
+#include "summary/summary.h"
 #include "util/clock.h"
 
 #include <errno.h>
@@ -164,6 +165,8 @@ static void follow_all(struct job *job)
         job_take_rank_from_nccl(job, each);
         if (follow_progress(each, elapsed_ms))
             log_end_of_stall(&job->log, each);
+        if (each->idle_ms == 0 && now_ms > each->asked_ms + LONGEST_ENDING_S * 1000)
+            each->asked_to_end = 0;
     }
 }
 
@@ -295,13 +298,14 @@ void job_note_signal(struct job *job, int signal, bool has_reached_all)
     EACH_PROCESS (each, &job->processes) {
         is_any_stuck |= is_member(each) && is_stuck(&job->processes, each);
         each->asked_to_end = signal;
+        each->asked_ms = monotonic_ms();
     }
     if (is_any_stuck)
         sample_members(job, SAMPLING_MS, has_reached_all ? is_unsampled : is_member);
     else if (job->log.folder)
         sample_members(job, SAMPLING_MS, is_idle_and_unsampled);
     EACH_PROCESS (each, &job->processes) {
-        if (is_member(each) && (is_any_stuck || job->log.folder || is_rank(each))) {
+        if (is_member(each) && (is_any_stuck || job->log.folder)) {
             take_state(job, each, "signal", signal);
             each->is_shown = is_any_stuck;
         }

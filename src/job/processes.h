@@ -32,7 +32,9 @@ struct process {
     bool was_helper;   /* of a rank that went on; it ended well, and used no NCCL */
     bool has_ended;    /* and that has been logged */
     int wait_status;
-    int asked_to_end;            /* the last signal that came for the job while it ran, or 0 */
+    double asked_ms;
+    int asked_to_end; /* the last signal that came for the job while it ran, unless it outlived that
+                       */
     const struct record *record; /* mapped; or NULL */
 
     /* For run_faults.c */

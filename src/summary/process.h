@@ -141,7 +141,6 @@ struct process {
     int asked_to_end; /* the signal */
     bool has_events;
     bool has_ended;
-    bool has_outlived_signal;
     bool is_dismissed; /* the program that started it went on to exit with 0 */
     bool uses_cuda;
     bool is_error_repeated;

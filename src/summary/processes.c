@@ -132,8 +132,7 @@ static void add_end(struct process *process, const json_t *event)
     process->ended = time_field(event, "time");
     take_number(&process->exit_status, event, "exit_status");
     take_number(&process->signal, event, "signal");
-    if (!process->has_outlived_signal)
-        take_number(&process->asked_to_end, event, "asked_to_end");
+    take_number(&process->asked_to_end, event, "asked_to_end");
     if (process->state.reason == STALLED)
         drop_state(process);
 }

@@ -1,12 +1,13 @@
 /* Reads a `state` event. Its parts are built in zeroed memory, since the pool compares bytes. */
 #include "summary/process.h"
 
+#include "summary/summary.h"
+
 #include <stdlib.h>
 
 enum { MOST_OPERATIONS = 1024 };
 
-/* A process that still works this long after a hang or a signal was not ended by it. */
-#define LONGEST_ENDING (300 * SECOND)
+#define LONGEST_ENDING (LONGEST_ENDING_S * SECOND)
 
 static void *zeroed(size_t count, size_t size)
 {
@@ -249,13 +250,10 @@ void add_state(struct account *account, struct process *process, const json_t *e
                           .waiting_in = keep_field(&account->pool, waiting, "function")};
     process->uses_cuda |= flag_field(event, "uses_cuda");
     if (process->asked && state.idle != UNKNOWN &&
-        state.time - state.idle > process->asked + LONGEST_ENDING) {
+        state.time - state.idle > process->asked + LONGEST_ENDING)
         process->asked = process->asked_to_end = 0;
-        process->has_outlived_signal = true;
-    }
     if (state.reason == AT_SIGNAL && (!process->asked || state.time < process->asked)) {
         process->asked = state.time;
-        process->has_outlived_signal = false;
         process->asked_to_end = int_field(event, "signal") > 0 ? int_field(event, "signal") : 0;
     }
     if (!is_better(&state, process))

@@ -9,6 +9,9 @@
 
 struct account;
 
+/* A process that still works this long after a hang or a signal was not ended by it. */
+enum { LONGEST_ENDING_S = 300 };
+
 struct account_style {
     bool as_json;
     bool is_partial; /* other commands watch other ranks */

@@ -470,7 +470,7 @@ test_a_signal_that_the_job_outlived_excuses_nothing() {
     local job='for r, p in job(2).items():
     p.state(50, "signal", 0)
     if r: p.report(END, FAULT)
-    p.state(END + 1, "ended", 0).end(END + 1, exit_status=1, asked_to_end=TERM)'
+    p.state(END + 1, "ended", 0).end(END + 1, exit_status=1)'
     summarise "${job//END/3600}"
     leads_with 'rank 1 failed first'
     lacks SIGTERM
