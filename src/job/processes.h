@@ -22,40 +22,39 @@ struct sampled_process {
 
 struct process {
     struct process *next;
+    const struct record *record; /* mapped; or NULL */
+    long long started_us;
+    long long gone_us; /* when it was found gone, or 0 */
+    double asked_ms;
+    int asked_to_end; /* by this signal, at that time; 0 again once it has outlived that */
     int pid;
+    int descriptor; /* from open_process */
+    int wait_status;
     struct place_in_job place;
     char command[COMMAND_SIZE];
-    long long started_us;
-    int descriptor;    /* from open_process */
-    bool is_launcher;  /* of ranks, whatever rank its own variables give it */
-    long long gone_us; /* when it was found gone, or 0 */
-    bool was_helper;   /* of a rank that went on; it ended well, and used no NCCL */
-    bool has_ended;    /* and that has been logged */
-    int wait_status;
-    double asked_ms;
-    int asked_to_end; /* the last signal that came for the job while it ran, unless it outlived that
-                       */
-    const struct record *record; /* mapped; or NULL */
+    bool is_launcher; /* of ranks, whatever rank its own variables give it */
+    bool has_ended;   /* and that has been logged */
+    bool was_helper;  /* of a rank that went on; it ended well, and used no NCCL */
 
     /* For run_faults.c */
-    int link;                   /* open while its dump is under way; else -1 */
-    struct fault_notice *begun; /* what it said then, or NULL */
     bool has_faulted;
     bool has_hung;
+    int link;                   /* open while its dump is under way; else -1 */
+    struct fault_notice *begun; /* what it said then, or NULL */
 
     /* For stalls.c */
     uint64_t progress;
     double idle_ms;
-    double sampled_ms;               /* when that was last tried */
-    double log_due_ms;               /* of idleness */
     double sample_due_ms;            /* of idleness */
+    double log_due_ms;               /* of idleness */
+    double sampled_ms;               /* when that was last tried */
     struct sampled_process *samples; /* from this stall, its own first; or NULL */
     bool is_shown;                   /* in this stall */
 
     /* For log.c */
+    bool has_stalled_file;
     json_t *lines;
     size_t report_count;
-    bool has_stalled_file;
     off_t log_start; /* where its lines begin in a file that an earlier run may have made */
 };
 
@@ -63,6 +62,7 @@ struct processes {
     struct process *first;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares that name
 #define EACH_PROCESS(each, all) for (struct process *each = (all)->first; each; each = each->next)
 
 /* Only among those that have not ended. */

@@ -158,7 +158,7 @@ bool has_only_died(const struct member *member);
 const struct failed_call *last_failed_call(const struct member *member);
 
 /* How far apart the clocks of their hosts may be. */
-int64_t clock_margin(const struct member *one, const struct member *other);
+int64_t clock_margin(const struct member *a, const struct member *b);
 
 /* A list of lists: the members by the place of their main threads, the fewest first. */
 struct list sort_by_place(struct arena *arena, const struct list *members);

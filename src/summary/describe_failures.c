@@ -219,10 +219,10 @@ static void describe_closeness(struct analysis *analysis, json_t *account)
     }
     if (rivals.count == 0)
         return;
-    json_t *const object =
+    json_t *const entry =
         must_have(json_pack("{so}", "text", sentence(tell_closeness(first, &rivals, by_clocks))));
-    put_members(object, &rivals);
-    put(account, "too_close", object);
+    put_members(entry, &rivals);
+    put(account, "too_close", entry);
 }
 
 struct phrase tell_silent(const struct analysis *analysis)
@@ -251,9 +251,9 @@ void describe_failures(struct analysis *analysis, const struct account_style *st
                       ranges_beside(&analysis->members, analysis->job_size), "count",
                       (json_int_t)analysis->silent_count));
     if (analysis->unended.count && style->is_from_logs) {
-        json_t *const object =
+        json_t *const entry =
             must_have(json_pack("{so}", "text", sentence(tell_unended(&analysis->unended))));
-        put_members(object, &analysis->unended);
-        put(account, "no_end", object);
+        put_members(entry, &analysis->unended);
+        put(account, "no_end", entry);
     }
 }

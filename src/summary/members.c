@@ -130,10 +130,10 @@ void find_members(struct analysis *analysis)
     analysis->silent_count = analysis->is_partial ? 0 : analysis->job_size - ranked;
 }
 
-int64_t clock_margin(const struct member *one, const struct member *other)
+int64_t clock_margin(const struct member *a, const struct member *b)
 {
-    if (one->main->host == other->main->host)
+    if (a->main->host == b->main->host)
         return 0;
-    return (one->main->clock_error == UNKNOWN ? CLOCK_ERROR : one->main->clock_error) +
-           (other->main->clock_error == UNKNOWN ? CLOCK_ERROR : other->main->clock_error);
+    return (a->main->clock_error == UNKNOWN ? CLOCK_ERROR : a->main->clock_error) +
+           (b->main->clock_error == UNKNOWN ? CLOCK_ERROR : b->main->clock_error);
 }
