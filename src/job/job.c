@@ -14,6 +14,7 @@
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -22,7 +23,7 @@ enum {
     MS_BETWEEN_LOGGED_STALLS = 7000, /* all ranks may share one file server */
     SAMPLING_MS = 1000, /* after which no more is begun, since a signal waits meanwhile */
     SAMPLING_AT_HANG_MS = 10000,
-    REST_FOR_EACH_MS = 10 /* so precautions take under a tenth of this command's time */
+    REST_FOR_EACH_MS = 10 /* so precautions take under a tenth of a core */
 };
 
 static void set_ticks(const struct job *job, long ms)
@@ -130,6 +131,7 @@ static void look_for_end(struct process *process)
 static void take_precaution(struct job *job, struct process *process)
 {
     const double start_ms = monotonic_ms();
+    const clock_t start = clock();
     sample_process(&job->processes, process, true, start_ms + SAMPLING_MS);
     if (job->log.folder && process->samples && process->idle_ms >= LOGGED_STALL_MS &&
         process->idle_ms >= process->log_due_ms) {
@@ -138,7 +140,8 @@ static void take_precaution(struct job *job, struct process *process)
     }
     const double rested_ms =
         job->rest_until_ms > start_ms - TICK_MS ? job->rest_until_ms : start_ms - TICK_MS;
-    job->rest_until_ms = rested_ms + REST_FOR_EACH_MS * (monotonic_ms() - start_ms);
+    job->rest_until_ms = rested_ms + (monotonic_ms() - start_ms) +
+                         REST_FOR_EACH_MS * 1000.0 * (double)(clock() - start) / CLOCKS_PER_SEC;
 }
 
 /* The one that has gone longest without. */
