@@ -173,10 +173,14 @@ test_a_long_read_is_not_cut_short() {
 
 # Each of these ranks is watched for 0.3 s, in the hope that it stops moving data.
 test_stacks_are_not_taken_without_end_while_a_signal_waits() {
-    expect 0 timeout --foreground --preserve-status -k 10 3 cucheck run --log log bash -c 'trap "kill \$(jobs -p); wait" TERM
-        for rank in {0..7}; do RANK=$rank WORLD_SIZE=8 nice -n 19 timeout 20 cat /dev/zero >/dev/null & done; wait; exit 0'
+    cucheck run --log log bash -c 'trap "kill \$(jobs -p); wait" TERM
+        for rank in {0..7}; do RANK=$rank WORLD_SIZE=8 nice -n 19 timeout 20 cat /dev/zero >/dev/null & done; sleep 2; touch stuck; wait' >output 2>&1 &
+    eventually test -e stuck
+    sent=$(date -u +%FT%T.%6NZ)
+    kill $!
+    wait $! || true
     events log "len(at := [x for x in of('state') if x['reason'] == 'signal']) == 8 and
-        0 < sum('threads' in x for x in at) < 8"
+        0 < sum(x.get('threads', {}).get('time', '') > '$sent' for x in at) < 8"
 }
 
 test_the_status_of_a_rank_whose_parent_is_slow_to_take_it() {
