@@ -191,6 +191,29 @@ static void accept_links(struct faults *faults)
     }
 }
 
+/* A process that calls exit has told of that itself. */
+static void report_last_shortage(struct faults *faults, const struct process *process)
+{
+    char summary[SUMMARY_SIZE];
+    const struct record *const record = process->record;
+    const bool is_program = process->pid == faults->job->program;
+    if (!record || record->last.exit_us || process->has_faulted || process->link >= 0 ||
+        !is_unrecovered(&record->shortage, moment_now(record), process->wait_status > 0))
+        return;
+    /* Any other process loses its record as soon as it is known to be gone. */
+    if (is_program ? faults->has_programs_shortage || !read_process_status(process->pid).is_gone
+                   : !process->gone_us)
+        return;
+    faults->has_programs_shortage |= is_program;
+    report(faults->job, process,
+           &(struct fault_notice){.version = PROTOCOL_VERSION,
+                                  .kind = NOTICE_SHORTAGE,
+                                  .pid = process->pid,
+                                  .place = process->place,
+                                  .shortage = {record->shortage.site, record->shortage.time_us}},
+           summary);
+}
+
 void faults_update(struct faults *faults)
 {
     struct epoll_event ready[64];
@@ -199,6 +222,8 @@ void faults_update(struct faults *faults)
     for (int i = 0; i < count; i++)
         if (ready[i].data.fd != faults->listener)
             read_link(faults, ready[i].data.fd);
+    EACH_PROCESS (each, &faults->job->processes)
+        report_last_shortage(faults, each);
 }
 
 void faults_tell_of_waits(struct faults *faults, int signal)

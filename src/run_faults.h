@@ -13,7 +13,8 @@ struct faults {
     int events;            /* readable when something has happened */
     int listener;
     bool has_fault;
-    bool has_finding; /* of the guard or the watchdog */
+    bool has_programs_shortage; /* that has been reported */
+    bool has_finding;           /* of the guard or the watchdog */
 };
 
 /* Makes the folder and the socket, and points the program's processes at them. */

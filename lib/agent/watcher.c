@@ -36,6 +36,20 @@ static void on_record_made(int descriptor)
     note_exit_later();
     crash_watch();
     hang_watch();
+    follow_caches_at_first_call();
+}
+
+static void before_python_module(const char *path)
+{
+    guard_before_python_module(path);
+    follow_caches_at_import(path);
+}
+
+/* After a fault, the process has a better reason to fail. */
+static void deliver_shortage_unless_faulted(struct shortage_origin origin)
+{
+    if (!has_faulted())
+        deliver_shortage(origin);
 }
 
 static void want_dumps_for_library(bool at_any_price)
@@ -55,7 +69,7 @@ const struct watcher *start_watcher(void)
                                                    .make_call = dispatch_call,
                                                    .make_nccl_call = make_nccl_call,
                                                    .takes_signal = crash_yield,
-                                                   .imports = guard_before_python_module,
+                                                   .imports = before_python_module,
                                                    .attaches_profiler = note_profiler,
                                                    .choose_for_driver = choose_for_driver,
                                                    .choose_for_debugger = choose_for_debugger};
@@ -81,6 +95,8 @@ const struct watcher *start_watcher(void)
     prepare_driver_imports(variable_for_driver);
     guard_prepare(deliver_damage, has_faulted);
     hang_prepare();
+    report_shortages_with(deliver_shortage_unless_faulted);
+    follow_loaded_caches();
     intercept_start(&client);
     announce_rank();
     return &watcher;

@@ -26,7 +26,8 @@ static const Elf64_Sym *find_symbol(const struct dl_phdr_info *module, const cha
     for (const char *letter = name; *letter; letter++)
         hash = hash * 33 + (unsigned char)*letter;
     for (uint32_t i = buckets[hash % table->bucket_count]; i != STN_UNDEF; i++) {
-        if (symbols[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
+        const int type = ELF64_ST_TYPE(symbols[i].st_info);
+        if (symbols[i].st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_OBJECT) &&
             strcmp(names + symbols[i].st_name, name) == 0)
             return &symbols[i];
         if (hashes[i - table->first_symbol] & 1U) /* the last of its bucket */

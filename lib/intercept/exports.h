@@ -1,5 +1,5 @@
-/* The functions that a loaded library exports, read from its own table and with no call of the
- * loader. `library` is the start of its file's name. */
+/* The functions and variables that a loaded library exports, read from its own table and with no
+ * call of the loader. `library` is the start of its file's name. */
 #ifndef INTERCEPT_EXPORTS_H
 #define INTERCEPT_EXPORTS_H
 

@@ -11,6 +11,7 @@
 #include "protocol/failed_call.h"
 #include "protocol/parameters.h"
 #include "protocol/saved_stack.h"
+#include "protocol/shortage.h"
 #include "protocol/version.h"
 
 #include <stdatomic.h>
@@ -18,6 +19,9 @@
 enum {
     MAX_LIVE_OBJECTS = 1 << 20,
     KEPT_ENDED_OBJECTS = 1 << 14,
+    MAX_LIVE_ARRAYS = MAX_LIVE_OBJECTS / 8 * 7,
+    KEPT_ENDED_ARRAYS = 1 << 15,
+    MAX_BLOCKS = MAX_LIVE_OBJECTS + KEPT_ENDED_OBJECTS + KEPT_ENDED_ARRAYS,
     KEPT_REFUSALS = 16,
     KEPT_LAUNCHES = 1 << 13,
     KEPT_NODES = 1 << 16,
@@ -50,7 +54,9 @@ enum object_kind {
     BORROWED_BUFFER,
     STREAM_HANDLE,
     EVENT_HANDLE,
-    GRAPH_HANDLE
+    GRAPH_HANDLE,
+    PYTORCH_TENSOR, /* these two lie in a buffer of their cache */
+    CUPY_ARRAY
 };
 
 static inline bool is_handle(enum object_kind kind)
@@ -58,12 +64,24 @@ static inline bool is_handle(enum object_kind kind)
     return kind == STREAM_HANDLE || kind == EVENT_HANDLE || kind == GRAPH_HANDLE;
 }
 
+static inline bool is_array(enum object_kind kind)
+{
+    return kind == PYTORCH_TENSOR || kind == CUPY_ARRAY;
+}
+
+/* One of the driver's. */
+static inline bool is_buffer(enum object_kind kind)
+{
+    return kind != NO_OBJECT && !is_handle(kind) && !is_array(kind);
+}
+
 enum ending { NOT_ENDED, ENDED_BY_CALL, ENDED_WITH_CONTEXT, ENDED_UNSEEN };
 
 struct object {
     uint64_t start;  /* or the handle */
     uint64_t size;   /* for an event, the queue that it was recorded on; for a graph, its nodes */
-    uint64_t mark;   /* for an event, the tick of that; for a graph, its first node */
+    uint64_t mark;   /* for an event, the tick of that; for a graph, its first node; for an array,
+                        the size that was asked for */
     uint64_t serial; /* rises with each object */
     uint64_t born;   /* these two are moments */
     uint64_t ended;
@@ -76,11 +94,19 @@ struct object {
     flag has_no_timing;
     flag is_shared;       /* an event that other processes may wait for */
     flag is_non_blocking; /* a stream that ignores the legacy one */
+    uint8_t cache;        /* the framework of an array, or of a buffer that holds arrays */
+    flag is_captured;     /* one of those, allocated during a capture */
 };
 
 struct ended_objects {
     _Atomic uint64_t count;
     struct object each[KEPT_ENDED_OBJECTS];
+};
+
+/* Apart, or they would soon push the buffers out. */
+struct ended_arrays {
+    _Atomic uint64_t count;
+    struct object each[KEPT_ENDED_ARRAYS];
 };
 
 /* In the store, and cut after its last parameter. */
@@ -257,12 +283,16 @@ struct record { // NOLINT(clang-analyzer-optin.performance.Padding): what waits 
     uint64_t address;               /* in its own process */
     _Atomic flag reads_host_memory; /* the GPU does, as with HMM and ATS */
     _Atomic flag has_lost_objects;
+    _Atomic flag has_arrays;
+    _Atomic flag follows_cache[FRAMEWORK_COUNT];
     _Atomic uint32_t live_count; /* of the slots that were ever used */
     uint32_t first_unused;
+    uint32_t array_count;
     uint64_t serials;
     uint64_t refusal_count;
     struct guarded_range guard;
     struct last_events last;
+    struct shortage shortage;
     _Alignas(64) _Atomic uint32_t marks;
     _Atomic uint64_t stream_op_count;
     struct stream_op stream_ops[KEPT_STREAM_OPS];
@@ -279,6 +309,9 @@ struct record { // NOLINT(clang-analyzer-optin.performance.Padding): what waits 
     struct object live[MAX_LIVE_OBJECTS];
     struct store store;
     struct groups groups;
+    struct ended_arrays ended_arrays;
+    uint64_t captures_of_nodes[KEPT_NODES]; /* the launch that made each, plus 1; 0 if unknown */
+    struct block blocks_at_shortage[MAX_BLOCKS];
 
     /* Only for the writer. */
     uint32_t buckets[BUCKET_COUNT];

@@ -23,9 +23,21 @@ struct buffer_index {
     } nodes[];
 };
 
-static bool is_buffer(const struct object *object)
+static bool is_wanted(const struct object *object, bool of_arrays)
 {
-    return object->kind != NO_OBJECT && !is_handle(object->kind);
+    return of_arrays ? is_array(object->kind) : is_buffer(object->kind);
+}
+
+struct objects {
+    const struct object *each;
+    size_t count;
+};
+
+static struct objects ended_objects(const struct record *record, bool of_arrays)
+{
+    if (of_arrays)
+        return (struct objects){record->ended_arrays.each, ended_array_count(record)};
+    return (struct objects){record->ended_buffers.each, ended_count(&record->ended_buffers)};
 }
 
 static struct bounds bounds_of(const struct object *buffer)
@@ -68,33 +80,40 @@ static int compare_nodes(const void *left, const void *right)
     return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static void add_buffers(struct buffer_index *index, const struct object *objects, size_t count)
+static void add_buffers(struct buffer_index *index, struct objects objects, bool of_arrays)
 {
-    for (const struct object *each = objects; each < objects + count; each++)
-        if (is_buffer(each))
+    for (const struct object *each = objects.each; each < objects.each + objects.count; each++)
+        if (is_wanted(each, of_arrays))
             index->nodes[index->count++].buffer = *each;
+}
+
+static struct buffer_index *make_index(const struct record *record, bool of_arrays)
+{
+    const struct objects live = {record->live, live_count(record)};
+    const struct objects ended = ended_objects(record, of_arrays);
+    struct buffer_index *const index =
+        malloc(sizeof *index + (live.count + ended.count) * sizeof(struct node));
+    if (!index)
+        return NULL;
+    index->count = 0;
+    add_buffers(index, live, of_arrays);
+    add_buffers(index, ended, of_arrays);
+    qsort(index->nodes, index->count, sizeof(struct node), compare_nodes);
+    set_bounds(index->nodes, index->count);
+    return index;
 }
 
 void index_buffers(struct record_view *view)
 {
-    const struct record *const record = view->record;
-    const size_t live = live_count(record);
-    struct buffer_index *const index =
-        malloc(sizeof *index + (live + KEPT_ENDED_OBJECTS) * sizeof(struct node));
-    if (!index)
-        return;
-    index->count = 0;
-    add_buffers(index, record->live, live);
-    add_buffers(index, record->ended_buffers.each, ended_count(&record->ended_buffers));
-    qsort(index->nodes, index->count, sizeof(struct node), compare_nodes);
-    set_bounds(index->nodes, index->count);
-    view->index = index;
+    view->index = make_index(view->record, false);
+    view->array_index = view->record->has_arrays ? make_index(view->record, true) : NULL;
 }
 
 void close_view(struct record_view *view)
 {
     free(view->host);
     free(view->index);
+    free(view->array_index);
     *view = (struct record_view){.record = view->record};
 }
 
@@ -119,7 +138,7 @@ static bool starts_too_high(const struct search *search, const struct object *bu
 
 static void consider(struct search *search, const struct object *buffer)
 {
-    if (!starts_too_high(search, buffer) && is_buffer(buffer) &&
+    if (!starts_too_high(search, buffer) && is_wanted(buffer, search->filter.of_arrays) &&
         may_pass(search, bounds_of(buffer)))
         search->newest = buffer;
 }
@@ -140,13 +159,15 @@ const struct object *find_buffer(const struct record_view *view, struct buffer_f
 {
     const struct record *const record = view->record;
     struct search search = {filter, NULL};
-    if (view->index) {
-        search_nodes(&search, view->index->nodes, view->index->count);
+    const struct buffer_index *const index = filter.of_arrays ? view->array_index : view->index;
+    if (index) {
+        search_nodes(&search, index->nodes, index->count);
     } else if (record) {
+        const struct objects ended = ended_objects(record, filter.of_arrays);
         for (size_t i = live_count(record); i-- > 0;)
             consider(&search, &record->live[i]);
-        for (size_t i = ended_count(&record->ended_buffers); i-- > 0;)
-            consider(&search, &record->ended_buffers.each[i]);
+        for (size_t i = ended.count; i-- > 0;)
+            consider(&search, &ended.each[i]);
     }
     return search.newest;
 }

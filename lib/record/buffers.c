@@ -14,21 +14,22 @@ struct object find_buffer_ending_at(const struct record_view *view, uint64_t add
 struct location place_pointer(const struct record_view *view, uint64_t address, uint64_t moment)
 {
     if (address < NEAR_NULL || !view->record)
-        return (struct location){address < NEAR_NULL ? AT_ZERO : IN_UNKNOWN, address, {0}};
+        return (struct location){.is = address < NEAR_NULL ? AT_ZERO : IN_UNKNOWN,
+                                 .address = address};
     const struct object *const holder =
         find_buffer(view, (struct buffer_filter){.overlaps = {address, 1}, .born_by = moment});
     if (holder && !had_ended(holder, moment))
-        return (struct location){IN_LIVE_BUFFER, address, *holder};
+        return (struct location){.is = IN_LIVE_BUFFER, .address = address, .buffer = *holder};
 
     const bool is_ended_start =
         holder && holder->start == address && holder->kind != REGISTERED_BUFFER;
     const struct host_range *const host = find_host_range(view, address);
     const struct object below = find_buffer_ending_at(view, address, moment);
     if (below.kind != NO_OBJECT && !is_ended_start)
-        return (struct location){AT_BUFFERS_END, address, below};
+        return (struct location){.is = AT_BUFFERS_END, .address = address, .buffer = below};
     if (holder && holder->ending != ENDED_UNSEEN && (is_ended_start || !host))
-        return (struct location){IN_ENDED_BUFFER, address, *holder};
-    return (struct location){host ? host->kind : IN_UNKNOWN, address, {0}};
+        return (struct location){.is = IN_ENDED_BUFFER, .address = address, .buffer = *holder};
+    return (struct location){.is = host ? host->kind : IN_UNKNOWN, .address = address};
 }
 
 /* Once the addresses have gone round, a newer buffer may lie where an older one did. */
@@ -36,7 +37,7 @@ static void search_neighbours(struct object *best, const struct object *objects,
                               struct extent range)
 {
     for (const struct object *each = objects; each < objects + count; each++)
-        if (each->kind != NO_OBJECT && !is_handle(each->kind) && each->serial > best->serial &&
+        if (is_buffer(each->kind) && each->serial > best->serial &&
             distance_between(extent_of(each), range) < GUARD_GAP / 2)
             *best = *each;
 }
@@ -56,8 +57,8 @@ struct object find_buffer_below(const struct record *record, uint64_t address, u
 {
     struct object best = {0};
     for (const struct object *each = record->live; each < record->live + live_count(record); each++)
-        if (each->kind != NO_OBJECT && !is_handle(each->kind) && each->born <= moment &&
-            each->start <= address && each->start > best.start)
+        if (is_buffer(each->kind) && each->born <= moment && each->start <= address &&
+            each->start > best.start)
             best = *each;
     return address - (best.start + best.size) < best.size ? best : (struct object){0};
 }

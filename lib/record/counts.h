@@ -16,4 +16,10 @@ static inline size_t ended_count(const struct ended_objects *ended)
     return count < KEPT_ENDED_OBJECTS ? count : KEPT_ENDED_OBJECTS;
 }
 
+static inline size_t ended_array_count(const struct record *record)
+{
+    const size_t count = record->ended_arrays.count;
+    return count < KEPT_ENDED_ARRAYS ? count : KEPT_ENDED_ARRAYS;
+}
+
 #endif

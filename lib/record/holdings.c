@@ -5,15 +5,14 @@
 
 #include <stdlib.h>
 
-static bool takes_memory_of(const struct record *record, const struct object *object, int device,
-                            bool shares_host_memory)
+bool takes_memory_of(const struct record *record, enum object_kind kind, uint8_t context,
+                     int device, bool shares_host_memory)
 {
-    if (object->kind == MANAGED_BUFFER || object->kind == PINNED_BUFFER)
+    if (kind == MANAGED_BUFFER || kind == PINNED_BUFFER)
         return shares_host_memory;
-    const int own = record->contexts[object->context % MAX_RECORDED_CONTEXTS].device;
-    return (object->kind == DEVICE_BUFFER || object->kind == POOL_BUFFER ||
-            object->kind == MAPPED_BUFFER) &&
-           (!object->context || own < 0 || device < 0 || own == device);
+    const int own = record->contexts[context % MAX_RECORDED_CONTEXTS].device;
+    return (kind == DEVICE_BUFFER || kind == POOL_BUFFER || kind == MAPPED_BUFFER) &&
+           (!context || own < 0 || device < 0 || own == device);
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -40,7 +39,7 @@ struct holdings count_holdings(const struct record *record, int device, bool sha
     const size_t slots = live_count(record);
     struct holder *const each = calloc(slots + 1, sizeof *each);
     for (const struct object *object = record->live; object < record->live + slots; object++) {
-        if (!takes_memory_of(record, object, device, shares_host_memory))
+        if (!takes_memory_of(record, object->kind, object->context, device, shares_host_memory))
             continue;
         if (each)
             each[holdings.count] = (struct holder){object->size, 1, 0, object->born_site};
@@ -63,4 +62,29 @@ struct holdings count_holdings(const struct record *record, int device, bool sha
             holdings.largest[j].freed_count +=
                 record->ended_buffers.each[i].born_site == holdings.largest[j].site;
     return holdings;
+}
+
+static size_t add_blocks(struct block *blocks, const struct object *objects, size_t count)
+{
+    size_t added = 0;
+    for (const struct object *each = objects; each < objects + count; each++)
+        if (is_buffer(each->kind) || is_array(each->kind))
+            blocks[added++] = (struct block){.start = each->start,
+                                             .size = each->size,
+                                             .serial = each->serial,
+                                             .site = each->born_site,
+                                             .kind = each->kind,
+                                             .cache = each->cache,
+                                             .context = each->context,
+                                             .is_captured = each->is_captured != 0,
+                                             .has_ended = each->ending != NOT_ENDED};
+    return added;
+}
+
+size_t list_blocks(const struct record *record, struct block blocks[MAX_BLOCKS])
+{
+    size_t count = add_blocks(blocks, record->live, live_count(record));
+    count +=
+        add_blocks(blocks + count, record->ended_buffers.each, ended_count(&record->ended_buffers));
+    return count + add_blocks(blocks + count, record->ended_arrays.each, ended_array_count(record));
 }

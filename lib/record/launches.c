@@ -98,6 +98,7 @@ static bool visit_nodes(const struct record *record, const struct launch *launch
                             : NULL,
                     &run);
         run.node_site = node->site;
+        run.captured = record->has_arrays ? record->captures_of_nodes[number % KEPT_NODES] : 0;
         run.has_lost_nodes = false;
         has_kernel |= !run.is_copy;
         if (!visit(&run, data))

@@ -32,6 +32,7 @@ struct record_view {
     size_t host_count;
     struct host_range *host;    /* in order */
     struct buffer_index *index; /* with none, each search reads every buffer */
+    struct buffer_index *array_index;
 };
 
 /* Adds the ordinary memory of the process, if that is still there. */
@@ -75,12 +76,13 @@ struct buffer_filter {
     uint64_t born_by;      /* a moment */
     uint64_t ended_from;   /* the earliest moment at which it may have ended; NOW if it must not */
     uint64_t serial_below; /* 0 for any */
+    bool of_arrays;        /* in place of the driver's buffers */
 };
 
 /* For buffers there that were alive at some moment from `first` to `last`. */
 static inline struct buffer_filter alive_during(struct extent range, uint64_t first, uint64_t last)
 {
-    return (struct buffer_filter){range, last, first + (first != NOW), 0};
+    return (struct buffer_filter){range, last, first + (first != NOW), 0, false};
 }
 
 /* The newest that passes, since addresses are reused; or NULL. */
@@ -94,6 +96,11 @@ struct location {
     enum place_kind is;
     uint64_t address;
     struct object buffer; /* a live one may have ended since */
+
+    /* For a framework's array that had been freed. */
+    bool is_still_mapped;   /* so it can cause no fault itself */
+    bool is_stale_in_graph; /* it was freed between a capture and the replay */
+    uint32_t released_site; /* where its cache gave the memory back; or 0 */
 };
 
 /* Where an address lay for the launch of that moment. */
@@ -143,6 +150,7 @@ struct run {
     uint32_t place; /* as place_in_queue gives it */
     uint32_t site;
     uint32_t node_site; /* where it was put into its graph */
+    uint64_t captured;  /* the moment of that, plus 1; 0 if unknown */
     struct shape shape;
     const struct recorded_context *context;
     const char *symbol; /* "" if unknown */
@@ -185,6 +193,12 @@ bool find_run(const struct record *record, uint64_t launch, struct run *run);
 /* Fills in the threads that have waited at least that long. */
 void find_waiters(const struct record *record, long long now, long long least_ms,
                   struct hang *hang);
+
+/* The buffers and the arrays, live or not. Returns their count. */
+size_t list_blocks(const struct record *record, struct block blocks[MAX_BLOCKS]);
+
+bool takes_memory_of(const struct record *record, enum object_kind kind, uint8_t context,
+                     int device, bool shares_host_memory);
 
 /* The memory of one GPU's buffers, by where they were allocated. Where the GPU shares the host's,
  * managed and pinned buffers count too. */

@@ -504,7 +504,8 @@ TEST(the_index_finds_what_reading_every_buffer_finds)
             {BASE + next_random(&seed) % SPAN, 1 + next_random(&seed) % 16},
             next_random(&seed) % COUNT,
             i % 2 ? next_random(&seed) % (COUNT / 2) : 0,
-            i % 3 ? 0 : next_random(&seed) % COUNT};
+            i % 3 ? 0 : next_random(&seed) % COUNT,
+            false};
         const struct object *const slow = find_buffer(&plain, filter);
         const struct object *const quick = find_buffer(&indexed, filter);
         assert_int_equal(slow ? slow->serial : 0, quick ? quick->serial : 0);

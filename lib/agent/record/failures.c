@@ -97,7 +97,7 @@ static void keep_as_last(struct record *record, const struct failed_call *call)
     memcpy(last->function, call->function, sizeof last->function);
 }
 
-void note_failure(struct record *record, const struct driver_call *call)
+void note_failure(struct record *record, struct driver_call *call)
 {
     const struct event *const event = &call->event;
     CUfunction kernel = event->operation == OP_LAUNCH ? event->launch.kernel : event->kernel;

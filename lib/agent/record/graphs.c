@@ -19,22 +19,39 @@ static uint64_t place_key(uint64_t node)
     return hash_number('P', hash_number(0, node));
 }
 
-void note_node_site(struct record *record, uint64_t node, uint32_t site)
+static uint64_t launch_key(uint64_t node)
+{
+    return hash_number('L', hash_number(0, node));
+}
+
+/* `launch` is the one that was captured, plus 1; or 0. Only arrays need it. */
+void note_node_origin(struct record *record, uint64_t node, uint32_t site, uint64_t launch)
 {
     cache_put(record, site_key(node), site);
+    if (record->has_arrays)
+        cache_put(record, launch_key(node), (uint32_t)launch);
+}
+
+/* The cache keeps only the number's lower bits. */
+static uint64_t captured_launch(const struct record *record, uint64_t node)
+{
+    uint32_t lower_bits = 0;
+    cache_find(record, launch_key(node), &lower_bits);
+    const uint64_t now = moment_now(record);
+    return lower_bits ? now - (now - lower_bits) % (1U << CACHED_VALUE_BITS) : 0;
 }
 
 /* The stream's next work would depend on the node that was just made. */
-void note_captured_work(struct record *record, CUstream stream, uint32_t site)
+void note_captured_work(struct record *record, const struct driver_call *call, uint32_t site)
 {
     CUstreamCaptureStatus status;
     const CUgraphNode *last = NULL;
     const CUgraphEdgeData *edges = NULL;
     size_t count = 0;
-    if (driver_if_loaded()->stream_capture_state(stream, &status, NULL, NULL, &last, &edges,
-                                                 &count) == CUDA_SUCCESS &&
+    if (driver_if_loaded()->stream_capture_state(call->event.stream, &status, NULL, NULL, &last,
+                                                 &edges, &count) == CUDA_SUCCESS &&
         count == 1)
-        note_node_site(record, (uintptr_t)last[0], site);
+        note_node_origin(record, (uintptr_t)last[0], site, call->found.launch);
 }
 
 struct node_list {
@@ -157,6 +174,9 @@ void note_graph(struct record *record, CUgraphExec runnable, CUgraph graph)
             continue;
         entry->node = (uintptr_t)list.each[i];
         cache_find(record, site_key(entry->node), &entry->site);
+        if (record->has_arrays)
+            record->captures_of_nodes[entry - record->nodes.entries] =
+                captured_launch(record, entry->node);
         cache_put(record, place_key(entry->node), (uint32_t)i);
         entry->number = first + i + 1;
     }
@@ -196,6 +216,8 @@ void note_node_update(struct record *record, const struct driver_call *call)
     if (entry && is_kernel) {
         write_kernel(record, entry, event->details, true);
         entry->site = site_of_call(record, call);
+        if (record->has_arrays)
+            record->captures_of_nodes[entry - record->nodes.entries] = 0;
     } else if (entry) {
         entry->arguments = NO_ARGUMENTS;
     } else if (is_recorded(type) || type == CU_GRAPH_NODE_TYPE_GRAPH) {

@@ -37,11 +37,17 @@ static uint64_t size_from(CUdeviceptr start)
 static void add_buffer(struct record *record, const struct driver_call *call, enum object_kind kind,
                        uint64_t start, uint64_t size)
 {
-    add_object(record, (struct object){.start = start,
-                                       .size = size,
-                                       .kind = (uint8_t)kind,
-                                       .context = current_context(),
-                                       .born_site = site_of_call(record, call)});
+    const uint32_t site = site_of_call(record, call);
+    const bool may_hold_arrays =
+        kind == DEVICE_BUFFER || kind == MAPPED_BUFFER || kind == MANAGED_BUFFER;
+    add_object(record,
+               (struct object){.start = start,
+                               .size = size,
+                               .kind = (uint8_t)kind,
+                               .context = current_context(),
+                               .cache = may_hold_arrays ? (uint8_t)cache_behind(record, site) : 0,
+                               .is_captured = has_captures(record),
+                               .born_site = site});
 }
 
 __attribute__((hot)) void note_allocation(struct record *record, const struct driver_call *call)
@@ -71,14 +77,22 @@ void note_allocation_node(struct record *record, const struct driver_call *call)
         add_buffer(record, call, GRAPH_BUFFER, node->dptr, node->bytesize);
 }
 
-void note_refused_allocation(struct record *record, const struct driver_call *call, uint32_t site)
+void note_refused_allocation(struct record *record, struct driver_call *call, uint32_t site)
 {
     const struct event *const event = &call->event;
     const bool allocates = event->operation == OP_CREATE_PAGES ||
                            (kind_made_by(event->operation) != NO_OBJECT && !event->pointer);
     /* The runtime mends a missing context, and tries again. */
-    if (allocates && event->size && call->status != CUDA_ERROR_INVALID_CONTEXT)
+    if (!allocates || !event->size || call->status == CUDA_ERROR_INVALID_CONTEXT)
+        return;
+    if (call->status == CUDA_ERROR_OUT_OF_MEMORY && cache_behind(record, site)) {
+        /* It frees what it can and tries again, and tells us if that fails. So a trace is silent.
+         */
+        note_refusal_of_cache();
+        call->on_failure = NULL;
+    } else {
         add_refusal(record, event->size, site);
+    }
 }
 
 /* One call may undo several mappings. */

@@ -1,33 +1,64 @@
-/* The buffers and handles that are alive, by their address; and the latest that have ended. */
+/* The buffers, arrays and handles that are alive, by their address; and the latest that have ended.
+ */
 #include "agent/record/writing.h"
 
 #include "os/lock.h"
+#include "record/reading.h"
 #include "util/hash.h"
 
 DEFINE_LOCK(objects)
 
-/* The link that leads to it, which is 0 if there is none. */
-static uint32_t *link_to(struct record *record, uint64_t start, bool of_handle)
+/* Objects of different families may have one address. An array's family is its framework. */
+enum { BUFFERS = NO_FRAMEWORK, HANDLES = FRAMEWORK_COUNT };
+
+static unsigned family_of(const struct object *object)
 {
-    uint32_t *link = &record->buckets[(hash_number(0, start) >> 32U) % BUCKET_COUNT];
+    if (is_array(object->kind))
+        return object->cache;
+    return is_handle(object->kind) ? HANDLES : BUFFERS;
+}
+
+/* A cache's small arrays lie side by side, so their buckets do too, for the CPU's caches. */
+static size_t bucket_of(uint64_t start, unsigned family)
+{
+    enum { ARRAY_UNIT = 512, SMALL_SEGMENT = 1 << 21 };
+    if (family == BUFFERS || family == HANDLES)
+        return (hash_number(0, start) >> 32U) % BUCKET_COUNT;
+    return ((hash_number(0, start / SMALL_SEGMENT) >> 32U) + start / ARRAY_UNIT) % BUCKET_COUNT;
+}
+
+/* The link that leads to it, which is 0 if there is none. */
+static uint32_t *link_to(struct record *record, uint64_t start, unsigned family)
+{
+    uint32_t *link = &record->buckets[bucket_of(start, family)];
     while (*link && (record->live[*link - 1].start != start ||
-                     is_handle(record->live[*link - 1].kind) != of_handle))
+                     family_of(&record->live[*link - 1]) != family))
         link = &record->live[*link - 1].next;
     return link;
+}
+
+static struct object *next_ended(struct record *record, enum object_kind kind)
+{
+    struct ended_arrays *const arrays = &record->ended_arrays;
+    struct ended_objects *const others =
+        is_handle(kind) ? &record->ended_handles : &record->ended_buffers;
+    if (!is_array(kind))
+        return &others->each[others->count++ % KEPT_ENDED_OBJECTS];
+    const uint64_t number = arrays->count++;
+    __builtin_prefetch(&arrays->each[(number + 2) % KEPT_ENDED_ARRAYS], 1);
+    record->array_count--;
+    return &arrays->each[number % KEPT_ENDED_ARRAYS];
 }
 
 static void retire(struct record *record, uint32_t *link, enum ending ending, uint32_t site)
 {
     const uint32_t number = *link;
     struct object *const object = &record->live[number - 1];
-    struct ended_objects *const ended =
-        is_handle(object->kind) ? &record->ended_handles : &record->ended_buffers;
-    struct object *const kept = &ended->each[ended->count % KEPT_ENDED_OBJECTS];
+    struct object *const kept = next_ended(record, object->kind);
     *kept = *object;
     kept->ending = (uint8_t)ending;
     kept->ended = moment_now(record);
     kept->ended_site = site;
-    ended->count++;
 
     *link = object->next;
     *object = (struct object){.next = record->first_unused};
@@ -35,8 +66,10 @@ static void retire(struct record *record, uint32_t *link, enum ending ending, ui
 }
 
 /* Plus 1; 0 if there is no room. */
-static uint32_t take_slot(struct record *record)
+static uint32_t take_slot(struct record *record, enum object_kind kind)
 {
+    if (is_array(kind) && record->array_count == MAX_LIVE_ARRAYS)
+        return 0;
     const uint32_t unused = record->first_unused;
     if (unused)
         record->first_unused = record->live[unused - 1].next;
@@ -46,16 +79,17 @@ static uint32_t take_slot(struct record *record)
 void add_object(struct record *record, struct object object)
 {
     lock_objects();
-    uint32_t *const link = link_to(record, object.start, is_handle(object.kind));
+    uint32_t *const link = link_to(record, object.start, family_of(&object));
     if (*link)
         retire(record, link, ENDED_UNSEEN, 0);
-    const uint32_t number = take_slot(record);
+    const uint32_t number = take_slot(record, object.kind);
     if (number) {
         object.serial = ++record->serials;
         object.born = moment_now(record);
         object.next = *link;
         record->live[number - 1] = object;
         *link = number;
+        record->array_count += is_array(object.kind);
     } else {
         record->has_lost_objects = true;
     }
@@ -73,7 +107,7 @@ void add_refusal(struct record *record, uint64_t size, uint32_t site)
 bool copy_object(struct record *record, uint64_t start, bool of_handle, struct object *copy)
 {
     lock_objects();
-    const uint32_t number = *link_to(record, start, of_handle);
+    const uint32_t number = *link_to(record, start, of_handle ? HANDLES : BUFFERS);
     *copy = number ? record->live[number - 1] : (struct object){0};
     unlock_objects();
     return number != 0;
@@ -82,7 +116,7 @@ bool copy_object(struct record *record, uint64_t start, bool of_handle, struct o
 void mark_handle(struct record *record, uint64_t handle, uint64_t size, uint64_t mark)
 {
     lock_objects();
-    const uint32_t number = *link_to(record, handle, true);
+    const uint32_t number = *link_to(record, handle, HANDLES);
     if (number) {
         record->live[number - 1].size = size;
         record->live[number - 1].mark = mark;
@@ -94,16 +128,34 @@ void end_object(struct record *record, uint64_t start, bool of_handle, uint64_t 
                 uint32_t site)
 {
     lock_objects();
-    uint32_t *const link = link_to(record, start, of_handle);
+    uint32_t *const link = link_to(record, start, of_handle ? HANDLES : BUFFERS);
     if (*link && record->live[*link - 1].serial == serial)
         retire(record, link, ENDED_BY_CALL, site);
+    unlock_objects();
+}
+
+__attribute__((hot)) void end_array(struct record *record, enum framework framework, uint64_t start,
+                                    uint32_t site)
+{
+    lock_objects();
+    uint32_t *const link = link_to(record, start, framework);
+    if (*link)
+        retire(record, link, ENDED_BY_CALL, site);
+    unlock_objects();
+}
+
+void keep_shortage(struct record *record, struct shortage *shortage)
+{
+    lock_objects();
+    shortage->block_count = (uint32_t)list_blocks(record, record->blocks_at_shortage);
+    record->shortage = *shortage;
     unlock_objects();
 }
 
 static bool outlives_context(enum object_kind kind)
 {
     return kind == NO_OBJECT || kind == POOL_BUFFER || kind == GRAPH_BUFFER ||
-           kind == MAPPED_BUFFER || kind == GRAPH_HANDLE;
+           kind == MAPPED_BUFFER || kind == GRAPH_HANDLE || is_array(kind);
 }
 
 void end_objects_of(struct record *record, uint8_t context, uint32_t site)
@@ -112,8 +164,8 @@ void end_objects_of(struct record *record, uint8_t context, uint32_t site)
     for (size_t i = 0; i < record->live_count; i++) {
         const struct object *const object = &record->live[i];
         if (object->context == context && !outlives_context(object->kind))
-            retire(record, link_to(record, object->start, is_handle(object->kind)),
-                   ENDED_WITH_CONTEXT, site);
+            retire(record, link_to(record, object->start, family_of(object)), ENDED_WITH_CONTEXT,
+                   site);
     }
     unlock_objects();
 }

@@ -24,6 +24,7 @@ static void note_exit(int status, void *unused)
         return;
     record->last.exit_status = (unsigned char)status;
     record->last.exit_us = wall_clock_us();
+    report_unrecovered_shortage(record, record->last.exit_status != 0);
 }
 
 void note_exit_later(void)
@@ -126,7 +127,7 @@ static void note_change(struct record *record, const struct driver_call *call,
     case OP_COPY:
     case OP_FILL:
         if (call->found.is_captured)
-            note_captured_work(record, event->stream, site_of_call(record, call));
+            note_captured_work(record, call, site_of_call(record, call));
         break;
     case OP_RECORD_EVENT:
         mark_handle(record, (uintptr_t)event->event, call->found.queue, state->tick);
@@ -183,7 +184,7 @@ static void note_change(struct record *record, const struct driver_call *call,
         note_capture_end(record, event->stream, true);
         break;
     case OP_ADD_NODE:
-        note_node_site(record, *(const uint64_t *)event->result, site_of_call(record, call));
+        note_node_origin(record, *(const uint64_t *)event->result, site_of_call(record, call), 0);
         note_allocation_node(record, call);
         break;
     case OP_UPDATE_GRAPH:
@@ -204,7 +205,7 @@ static void after_launch(struct record *record, const struct driver_call *call,
     const bool blocks = do_launches_block();
     note_launch_end(record, call, state, blocks && !concerns_limits(call->status));
     if (call->found.is_captured)
-        note_captured_work(record, call->event.stream, call->found.site);
+        note_captured_work(record, call, call->found.site);
     if (blocks && call->found.tick) {
         state->tick = next_tick(record);
         await_queue(record, call->found.queue, state);

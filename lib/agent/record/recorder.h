@@ -4,6 +4,7 @@
 #define AGENT_RECORD_RECORDER_H
 
 #include "agent/listener.h"
+#include "protocol/notice.h"
 #include "record/source.h"
 
 extern const struct listener record_listener;
@@ -13,6 +14,16 @@ extern const struct recorder recorder;
  * since any may be held up by work on the GPU. `on_wait` runs once each has been noted. */
 void recorder_prepare(void);
 void recorder_note_all_waits(void (*on_wait)(void));
+
+/* Has the record follow the arrays of PyTorch and CuPy, whenever those are loaded: call these as
+ * the agent starts, once the record is made, and as Python is about to start an extension module.
+ */
+void follow_loaded_caches(void);
+void follow_caches_at_first_call(void);
+void follow_caches_at_import(const char *path);
+
+/* It is called when one of them has run out of memory, and the program has not recovered. */
+void report_shortages_with(void (*given)(struct shortage_origin origin));
 
 /* Is CUDA_LAUNCH_BLOCKING in force? */
 extern atomic_bool launches_block;

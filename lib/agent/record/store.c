@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-enum { PROBES = 8, VALUE_BITS = 24, VITAL_RESERVE = STORE_SIZE / 4 };
-static const uint64_t value_mask = (UINT64_C(1) << VALUE_BITS) - 1;
+enum { PROBES = 8, VITAL_RESERVE = STORE_SIZE / 4 };
+static const uint64_t value_mask = (UINT64_C(1) << CACHED_VALUE_BITS) - 1;
 
 /* Never 0, which is an empty entry's. */
 static uint64_t tag_of(uint64_t fingerprint)

@@ -24,6 +24,7 @@ static inline void advance(_Atomic uint64_t *mark, uint64_t tick)
 }
 
 /* store.c. The cache maps a fingerprint to an offset or another small number, and may forget. */
+enum { CACHED_VALUE_BITS = 24 };
 bool cache_find(const struct record *record, uint64_t fingerprint, uint32_t *value);
 void cache_put(struct record *record, uint64_t fingerprint, uint32_t value);
 
@@ -45,6 +46,17 @@ void mark_handle(struct record *record, uint64_t handle, uint64_t size, uint64_t
 void end_object(struct record *record, uint64_t start, bool of_handle, uint64_t serial,
                 uint32_t site);
 void end_objects_of(struct record *record, uint8_t context, uint32_t site);
+void end_array(struct record *record, enum framework framework, uint64_t start, uint32_t site);
+void keep_shortage(struct record *record, struct shortage *shortage); /* with the blocks */
+
+/* arrays.c. The cache, of those that are followed, for which this thread is calling the driver. */
+enum framework cache_behind(const struct record *record, uint32_t site);
+
+/* shortage.c */
+void note_refusal_of_cache(void);
+void note_cache_success(struct record *record, uint32_t site);
+void note_shortage(struct record *record, enum framework framework, uint64_t size, uint32_t site);
+void report_unrecovered_shortage(struct record *record, bool is_failing);
 
 /* contexts.c */
 void note_context(struct record *record, const struct driver_call *call);
@@ -87,22 +99,22 @@ void note_launch_end(struct record *record, const struct driver_call *call,
                      const struct recorded_call *state, bool may_have_run);
 
 /* graphs.c */
-void note_node_site(struct record *record, uint64_t node, uint32_t site);
-void note_captured_work(struct record *record, CUstream stream, uint32_t site);
+void note_node_origin(struct record *record, uint64_t node, uint32_t site, uint64_t launch);
+void note_captured_work(struct record *record, const struct driver_call *call, uint32_t site);
 void note_graph(struct record *record, CUgraphExec runnable, CUgraph graph);
 void note_node_update(struct record *record, const struct driver_call *call);
 
 /* memory.c */
 void note_allocation(struct record *record, const struct driver_call *call);
 void note_allocation_node(struct record *record, const struct driver_call *call);
-void note_refused_allocation(struct record *record, const struct driver_call *call, uint32_t site);
+void note_refused_allocation(struct record *record, struct driver_call *call, uint32_t site);
 void note_unmapping(struct record *record, const struct driver_call *call);
 
 /* handles.c */
 void note_handle(struct record *record, const struct driver_call *call);
 
 /* failures.c */
-void note_failure(struct record *record, const struct driver_call *call);
+void note_failure(struct record *record, struct driver_call *call);
 
 /* Is it a status that a kernel's limits can cause? */
 static inline bool concerns_limits(CUresult status)

@@ -12,7 +12,9 @@ struct arguments arguments_of(const struct record_view *view, const struct run *
                               run->parameters,
                               run->arguments,
                               run->is_copy,
-                              NULL};
+                              NULL,
+                              run->is_node,
+                              run->captured};
 }
 
 uint64_t read_bits(const unsigned char *bytes, size_t size)

@@ -17,6 +17,8 @@ struct arguments {
     const unsigned char *bytes;          /* NULL if they are not known */
     bool is_copy;
     const struct launch_times *times; /* NULL if `moment` is known to be the launch's */
+    bool is_node;
+    uint64_t captured; /* as in struct run */
 };
 
 struct arguments arguments_of(const struct record_view *view, const struct run *run);

@@ -17,12 +17,12 @@ static const char *module_of_frame(const struct record *record, uint32_t site, s
 const struct cache *cache_at(const struct record *record, uint32_t site)
 {
     static const struct cache caches[] = {
-        {"libc10_cuda", "PyTorch", "; PYTORCH_NO_CUDA_MEMORY_CACHING=1 shows them"},
-        {"/cupy/cuda/memory.", "CuPy", "; cupy.cuda.set_allocator(None) shows them"},
-        {"xla_cuda", "JAX", "; XLA_PYTHON_CLIENT_ALLOCATOR=platform shows them"},
-        {"libtensorflow", "TensorFlow", ""},
-        {"librmm", "RMM", ""},
-        {"libonnxruntime", "ONNX Runtime", ""},
+        {"libc10_cuda", "PyTorch", "; PYTORCH_NO_CUDA_MEMORY_CACHING=1 shows them", PYTORCH},
+        {"/cupy/cuda/memory.", "CuPy", "; cupy.cuda.set_allocator(None) shows them", CUPY},
+        {"xla_cuda", "JAX", "; XLA_PYTHON_CLIENT_ALLOCATOR=platform shows them", NO_FRAMEWORK},
+        {"libtensorflow", "TensorFlow", "", NO_FRAMEWORK},
+        {"librmm", "RMM", "", NO_FRAMEWORK},
+        {"libonnxruntime", "ONNX Runtime", "", NO_FRAMEWORK},
     };
     enum { SWITCHED_OFF_BY_GUARD = 2 };
     const size_t first = record->guard.has_no_caches ? SWITCHED_OFF_BY_GUARD : 0;

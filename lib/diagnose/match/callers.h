@@ -8,7 +8,8 @@
 struct cache {
     const char *module;
     const char *owner;
-    const char *remedy; /* follows a sentence; may be "" */
+    const char *remedy;       /* follows a sentence; may be "" */
+    enum framework framework; /* if the record can follow its arrays */
 };
 
 /* The one that allocated at that site, or NULL. */

@@ -1,5 +1,8 @@
 #include "diagnose/match/owner.h"
 
+#include "diagnose/match/arrays.h"
+#include "diagnose/match/candidates.h"
+
 /* How far outside its array a pointer may rightly lie, as for indices that count from 1. */
 enum { MOST_STRAY = 4096 };
 
@@ -10,17 +13,6 @@ void add_period(struct launch_times *times, struct period period)
         earliest->first = period.first;
     else
         times->each[times->count++] = period;
-}
-
-static size_t count_periods(const struct arguments *arguments)
-{
-    return arguments->times ? arguments->times->count : 1;
-}
-
-static struct period period_at(const struct arguments *arguments, size_t index)
-{
-    return arguments->times ? arguments->times->each[index]
-                            : (struct period){arguments->moment, arguments->moment};
 }
 
 uint64_t earliest_moment(const struct arguments *arguments)
@@ -35,54 +27,6 @@ bool had_ended_at_fault(const struct arguments *arguments, const struct object *
     return had_ended(buffer, earliest_moment(arguments)) ||
            (had_ended(buffer, NOW) && buffer->ending != ENDED_UNSEEN &&
             buffer->kind != MAPPED_BUFFER && arguments->view->record->context_count <= ONE_CONTEXT);
-}
-
-/* A loop allocates the same buffer again and again, and a report reads the same for each. */
-static bool are_alike(const struct object *left, const struct object *right)
-{
-    return left->start == right->start && left->size == right->size && left->kind == right->kind &&
-           left->born_site == right->born_site;
-}
-
-static void add_candidate(struct owner *owner, const struct object *buffer)
-{
-    for (size_t i = 0; i < owner->candidate_count; i++)
-        if (are_alike(&owner->candidates[i], buffer))
-            return;
-    owner->has_more = owner->candidate_count == MAX_OWNERS;
-    if (!owner->has_more)
-        owner->candidates[owner->candidate_count++] = *buffer;
-}
-
-/* `kind` may be NO_OBJECT, for any. */
-static void add_candidates(struct owner *owner, const struct record_view *view,
-                           struct buffer_filter filter, enum object_kind kind)
-{
-    enum { MOST_WITH_NO_INDEX = 64 };
-    const size_t most = view->index ? KEPT_ENDED_OBJECTS : MOST_WITH_NO_INDEX;
-    const struct object *each;
-    for (size_t i = 0; !owner->has_more && (each = find_buffer(view, filter)); i++) {
-        if (kind == NO_OBJECT || each->kind == kind)
-            add_candidate(owner, each);
-        owner->has_more |= i == most;
-        filter.serial_below = each->serial;
-    }
-}
-
-/* Those that held the address at any moment at which the launch may have been made. */
-static void find_candidates(struct owner *owner, const struct arguments *arguments)
-{
-    const struct extent at = {owner->place.address, 1};
-    for (size_t i = 0; i < count_periods(arguments); i++) {
-        const struct period period = period_at(arguments, i);
-        add_candidates(owner, arguments->view, alive_during(at, period.first, period.last),
-                       NO_OBJECT);
-    }
-    /* A graph's own buffers take turns at one address within each of its launches. */
-    if (owner->candidate_count && owner->candidates[0].kind == GRAPH_BUFFER)
-        add_candidates(owner, arguments->view,
-                       (struct buffer_filter){.overlaps = at, .born_by = arguments->moment},
-                       GRAPH_BUFFER);
 }
 
 static struct object find_buffer_above(const struct arguments *arguments,
@@ -150,12 +94,13 @@ struct owner find_owner(const struct arguments *arguments, const struct pointer 
     struct location *const place = &owner.place;
     if (!arguments->view->record || !pointer->number || place->is == AT_ZERO)
         return owner;
-    find_candidates(&owner, arguments);
+    find_candidates(&owner, arguments, false);
     /* With no launch to go by, a pointer is taken to have been good if it could have been. */
     const bool has_launch = arguments->moment != NOW;
     if (owner.candidate_count && place->is != IN_LIVE_BUFFER &&
         !(has_launch && place->is == IN_ENDED_BUFFER))
-        *place = (struct location){IN_LIVE_BUFFER, place->address, owner.candidates[0]};
+        *place = (struct location){
+            .is = IN_LIVE_BUFFER, .address = place->address, .buffer = owner.candidates[0]};
     if (owner.candidate_count && place->is == IN_ENDED_BUFFER)
         add_candidate(&owner, &place->buffer);
     owner.was_alive_at_launch =
@@ -179,5 +124,6 @@ struct owner find_owner(const struct arguments *arguments, const struct pointer 
     } else if (place->is == IN_ENDED_BUFFER && !is_tied_to_fault(place, fault)) {
         owner.doubt = OWNER_MAY_BE_UNRELATED;
     }
+    narrow_to_array(&owner, arguments);
     return owner;
 }

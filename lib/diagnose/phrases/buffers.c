@@ -43,6 +43,9 @@ void note_history(cucheck_report *report, const struct record *record, const str
         note_life(report, record, &place->buffer);
     else if (place->buffer.kind != NO_OBJECT)
         note_site(report, record, "allocated", place->buffer.born_site);
+    if (place->released_site)
+        note_briefly(report, "released", "the cache gave its memory back to the driver at",
+                     site_in(record, place->released_site));
 }
 
 void suggest_buffer_below(cucheck_report *report, const struct record *record, uint64_t address,
@@ -56,6 +59,24 @@ void suggest_buffer_below(cucheck_report *report, const struct record *record, u
                     "too small or the offset too large",
                     address, describe_miss(&below, address).text, name_buffer(&below).text);
     note_site(report, record, "nearest", below.born_site);
+}
+
+static void add_hint_once(cucheck_report *report, const char *hint)
+{
+    for (size_t i = 0; i < report->hints.count; i++)
+        if (strcmp(report->hints.items[i].text, hint) == 0)
+            return;
+    report_add_hint(report, "%s", hint);
+}
+
+static void advise_on_stale_capture(cucheck_report *report, const struct object *array)
+{
+    char hint[400];
+    add_hint_once(report,
+                  FORMAT(hint,
+                         "the graph was captured with %s that has been freed since, and "
+                         "still uses its address: keep it alive, and copy new values into it",
+                         name_buffer(array).text));
 }
 
 void advise_on_pointer(cucheck_report *report, const struct record *record,
@@ -83,6 +104,8 @@ void advise_on_pointer(cucheck_report *report, const struct record *record,
     else if (place->is == IN_UNKNOWN)
         report_add_hint(report, "that pointer may never have been set, have been moved too far, or "
                                 "be host memory that has been freed");
+    else if (place->is_stale_in_graph)
+        advise_on_stale_capture(report, &place->buffer);
     else if (place->buffer.ending == ENDED_WITH_CONTEXT)
         report_add_hint(report, "allocate it anew after the reset, or drop the reset");
     else
@@ -98,24 +121,30 @@ void suggest_pointer_mode(cucheck_report *report, const struct pointer *word,
                                 "the pointer mode of its handle");
 }
 
-static void add_hint_once(cucheck_report *report, const char *hint)
-{
-    for (size_t i = 0; i < report->hints.count; i++)
-        if (strcmp(report->hints.items[i].text, hint) == 0)
-            return;
-    report_add_hint(report, "%s", hint);
-}
-
 bool warn_of_cache(cucheck_report *report, const struct record *record, uint32_t site)
 {
     const struct cache *const cache = cache_at(record, site);
-    char warning[240];
-    if (cache)
-        add_hint_once(report, FORMAT(warning,
-                                     "%s's cache may hold many arrays in one buffer, and reuse it: "
-                                     "the record cannot see their own bounds and lives%s",
-                                     cache->owner, cache->remedy));
-    return cache != NULL;
+    char warning[320];
+    if (!cache || record->follows_cache[cache->framework])
+        return false;
+    add_hint_once(report, FORMAT(warning,
+                                 "%s's cache may hold many arrays in one buffer, and reuse it: "
+                                 "the record cannot see their own bounds and lives%s%s",
+                                 cache->owner,
+                                 cache->framework ? ", since it does not know this version" : "",
+                                 cache->remedy));
+    return true;
+}
+
+void suggest_stale_capture(cucheck_report *report, const struct arguments *arguments)
+{
+    for (struct pointer each = {0}; arguments->captured && next_pointer(arguments, &each);) {
+        const struct owner owner = find_owner(arguments, &each, (struct extent){0});
+        if (owner.place.is_stale_in_graph) {
+            advise_on_stale_capture(report, &owner.place.buffer);
+            return;
+        }
+    }
 }
 
 static void list_owners(struct text *text, const struct owner *owner)

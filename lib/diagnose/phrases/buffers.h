@@ -27,8 +27,12 @@ void advise_on_pointer(cucheck_report *report, const struct record *record,
 void suggest_pointer_mode(cucheck_report *report, const struct pointer *word,
                           const struct location *place);
 
-/* Adds a hint, and returns true, if a caching allocator made the buffer. */
+/* Adds a hint, and returns true, if a caching allocator made the buffer, and its arrays are not
+ * followed. */
 bool warn_of_cache(cucheck_report *report, const struct record *record, uint32_t site);
+
+/* Adds a hint if a graph's kernel has an array that was freed after the capture. */
+void suggest_stale_capture(cucheck_report *report, const struct arguments *arguments);
 
 /* For a pointer whose buffer is not certain: a hint, and notes, on those that it may belong to. */
 void explain_owner_doubt(cucheck_report *report, const struct record *record, const char *pointer,

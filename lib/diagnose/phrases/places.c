@@ -28,6 +28,8 @@ struct phrase name_buffer(const struct object *buffer)
         [GRAPH_BUFFER] = "graph's buffer",
         [MAPPED_BUFFER] = "mapped range",
         [BORROWED_BUFFER] = "device variable or imported range",
+        [PYTORCH_TENSOR] = "PyTorch tensor",
+        [CUPY_ARRAY] = "CuPy array",
     };
     struct phrase phrase;
     const char *const kind = buffer->kind < COUNT_OF(kinds) ? kinds[buffer->kind] : NULL;

@@ -2,6 +2,7 @@
 #include "diagnose/rules/access.h"
 
 #include "diagnose/match/fault_address.h"
+#include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/launches.h"
 #include "diagnose/rules/guard.h"
 #include "dump/exceptions.h"
@@ -138,6 +139,7 @@ static void note_launch(const struct faulty_access *it)
         report_add_note(it->report, "arguments", line, NULL);
     }
     note_pointers(it->report, &match->arguments, &it->base);
+    suggest_stale_capture(it->report, &match->arguments);
     if (match->has_rival) {
         const struct arguments others = arguments_of(&it->facts->view, &match->rival);
         note_run(it->report, "suspect", &match->rival, &others, true);

@@ -1,6 +1,7 @@
 /* A fault whose address is known to come from one argument. */
 #include "diagnose/rules/access.h"
 
+#include "diagnose/match/callers.h"
 #include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/launches.h"
 #include "diagnose/rules/guard.h"
@@ -127,8 +128,9 @@ static void explain_own_buffer(const struct faulty_access *it, const struct owne
         advise_on_access_rights(it, own);
     else
         advise_on_index(it, &owner->place);
-    /* cudaFree waits for the kernel. */
-    if (had_ended(own, NOW) && own->ending != ENDED_UNSEEN && (is_inside || !it->fault.size) &&
+    /* cudaFree waits for the kernel, and a framework frees in the order of its stream. */
+    const bool may_matter = is_inside || (!it->fault.size && !cache_at(it->record, own->born_site));
+    if (had_ended(own, NOW) && own->ending != ENDED_UNSEEN && may_matter &&
         !(owner->was_alive_at_launch && own->kind == DEVICE_BUFFER))
         report_add_lead(
             it->report, "that buffer was %s %s", ending_of(own),
@@ -162,7 +164,8 @@ static void explain_doubtful_buffer(const struct faulty_access *it, const struct
 {
     if (suspect_read_of_slack(&it->match.arguments, &it->base, it->fault, it->report))
         return;
-    if (place->is == IN_ENDED_BUFFER && (!it->fault.size || is_fault_in(it, &place->buffer)))
+    if (place->is == IN_ENDED_BUFFER && !place->is_still_mapped &&
+        (!it->fault.size || is_fault_in(it, &place->buffer)))
         advise_on_pointer(it->report, it->record, place, it->match.arguments.moment);
     else if (distance_from_base(it))
         advise_on_distance(it);

@@ -49,8 +49,10 @@ void advise_on_guarded_page(const struct facts *facts, const struct object *buff
 {
     note_life(report, facts->view.record, buffer);
     if (overlaps(&facts->dump.page_fault, buffer))
-        advise_on_pointer(report, facts->view.record,
-                          &(struct location){IN_ENDED_BUFFER, buffer->start, *buffer}, NOW);
+        advise_on_pointer(
+            report, facts->view.record,
+            &(struct location){.is = IN_ENDED_BUFFER, .address = buffer->start, .buffer = *buffer},
+            NOW);
     else
         report_add_lead(report,
                         "compare that buffer's size with the indices, or with the sizes that "

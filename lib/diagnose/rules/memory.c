@@ -2,6 +2,7 @@
 #include "diagnose/rules/rules.h"
 
 #include "diagnose/phrases/buffers.h"
+#include "diagnose/rules/shortage.h"
 
 enum resource { UNKNOWN_RESOURCE, DEVICE_MEMORY, POOL, MANAGED_MEMORY, PINNED_MEMORY, ADDRESSES };
 
@@ -150,6 +151,8 @@ static bool name_holders(const struct facts *facts, cucheck_report *report)
 {
     enum { MANY_BUFFERS = 8 };
     const struct record *const record = facts->view.record;
+    if (record->has_arrays && name_holders_of_arrays(facts, report))
+        return true;
     const struct holdings own =
         count_holdings(record, facts->device, facts->memory_kind == SHARED_WITH_HOST);
     const struct holder *const largest = &own.largest[0];

@@ -1,6 +1,7 @@
 /* What is wrong with the pointers and the size that a call was given. */
 #include "diagnose/rules/rules.h"
 
+#include "diagnose/match/arrays.h"
 #include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/calls.h"
 
@@ -130,16 +131,23 @@ static bool is_swapped(const struct side *said_device, const struct side *said_h
            is_device_only(&said_host->place.buffer);
 }
 
+static uint64_t room_from(const struct location *place)
+{
+    return place->buffer.start + place->buffer.size - place->address;
+}
+
 static bool explain_side(const struct facts *facts, const struct side *side, uint64_t size,
                          cucheck_report *report)
 {
     const struct record *const record = facts->view.record;
-    const struct location *const place = &side->place;
-    const uint64_t room = place->buffer.start + place->buffer.size - place->address;
+    const struct location narrowed = place_in_array(&facts->view, side->place);
+    /* A freed array that is still mapped is not what the driver has refused. */
+    const struct location *const place = narrowed.is_still_mapped ? &side->place : &narrowed;
+    const uint64_t room = room_from(place);
     const bool is_bounded = (place->is == IN_LIVE_BUFFER || place->is == AT_BUFFERS_END) &&
-                            place->buffer.kind != MAPPED_BUFFER &&
-                            place->buffer.kind != BORROWED_BUFFER;
-    if (is_bounded && size > room) {
+                            side->place.buffer.kind != MAPPED_BUFFER &&
+                            side->place.buffer.kind != BORROWED_BUFFER;
+    if (is_bounded && size > room_from(&side->place)) {
         add_about_call(facts, report, "the %s is %s, so a size of %s goes %s past its end",
                        side->name, describe_place(place).text, exact_size(size).text,
                        exact_size(size - room).text);
@@ -192,11 +200,12 @@ bool rule_touched_by_host(const struct facts *facts, cucheck_report *report)
     if (!facts->crash)
         return false;
     const struct location place = place_pointer(&facts->view, facts->crash->address, NOW);
+    const struct location narrowed = place_in_array(&facts->view, place);
     if (place.buffer.kind == NO_OBJECT)
         return false;
     report_add_cause(report, "the CPU accessed %#" PRIx64 ", which is %s", place.address,
-                     describe_place(&place).text);
-    note_life(report, facts->view.record, &place.buffer);
+                     describe_place(&narrowed).text);
+    note_life(report, facts->view.record, &narrowed.buffer);
     if (place.is == IN_ENDED_BUFFER && !is_device_only(&place.buffer))
         advise_on_pointer(report, facts->view.record, &place, NOW);
     else if (is_device_only(&place.buffer) || place.buffer.kind == MAPPED_BUFFER)

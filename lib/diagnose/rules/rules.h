@@ -32,8 +32,8 @@ rule rule_kernel_limits;
 /* context.c */
 rule rule_start_failure, rule_host_callback, rule_poisoned_context, rule_wrong_context;
 
-/* memory.c */
-rule rule_out_of_memory;
+/* memory.c and shortage.c */
+rule rule_out_of_memory, rule_shortage;
 
 /* call.c */
 rule rule_left_by_earlier_call, rule_recorded_call, rule_logged_reason, rule_broken_capture,

@@ -1,0 +1,117 @@
+/* The arrays that PyTorch and CuPy keep in the buffers of their caches. */
+#include "agent/record/writing.h"
+
+#include "frameworks/cupy_pool.h"
+#include "frameworks/pytorch.h"
+#include "intercept/pytorch_cache.h"
+
+#include <errno.h>
+#include <string.h>
+
+static atomic_bool is_followed[FRAMEWORK_COUNT];
+
+static void publish_followed(void)
+{
+    struct record *const record = record_in_use();
+    for (size_t i = 0; record && i < FRAMEWORK_COUNT; i++)
+        record->follows_cache[i] = is_followed[i];
+}
+
+static void note_followed(enum framework framework)
+{
+    is_followed[framework] = true;
+    publish_followed();
+}
+
+/* Under Python, the native frames are only the allocator's. */
+static uint32_t site_of_hook(struct record *record, struct hook_frame frame)
+{
+    const uint32_t site = site_of_script();
+    return site ? site
+                : site_of_call(record,
+                               &(struct driver_call){.frame = frame.base, .caller = frame.caller});
+}
+
+__attribute__((hot)) static void note_array(struct cached_array array, struct hook_frame frame)
+{
+    struct record *const record = record_in_use();
+    const int saved_errno = errno;
+    if (!record)
+        return;
+    if (!record->has_arrays)
+        record->has_arrays = true;
+    const uint32_t site = site_of_hook(record, frame);
+    add_object(record,
+               (struct object){.start = array.start,
+                               .size = array.block_size,
+                               .mark = array.size ? array.size : array.block_size,
+                               .kind = array.framework == CUPY ? CUPY_ARRAY : PYTORCH_TENSOR,
+                               .cache = (uint8_t)array.framework,
+                               .is_captured = has_captures(record),
+                               .born_site = site});
+    note_cache_success(record, site);
+    errno = saved_errno;
+}
+
+__attribute__((hot)) static void note_array_end(enum framework framework, uint64_t start,
+                                                struct hook_frame frame)
+{
+    struct record *const record = record_in_use();
+    const int saved_errno = errno;
+    if (record && start)
+        end_array(record, framework, start, site_of_hook(record, frame));
+    errno = saved_errno;
+}
+
+static void note_running_out(enum framework framework, uint64_t size, struct hook_frame frame)
+{
+    struct record *const record = record_in_use();
+    const int saved_errno = errno;
+    if (record)
+        note_shortage(record, framework, size, site_of_hook(record, frame));
+    errno = saved_errno;
+}
+
+static const struct cache_events events = {note_followed, note_array, note_array_end,
+                                           note_running_out};
+
+void follow_loaded_caches(void)
+{
+    follow_loaded_cupy_pool(&events);
+}
+
+void follow_caches_at_first_call(void)
+{
+    follow_pytorch_cache(&events);
+    publish_followed();
+}
+
+void follow_caches_at_import(const char *path)
+{
+    if (strstr(path, "/cupy/"))
+        follow_cupy_pool(&events);
+    else if (strstr(path, "/torch/"))
+        follow_pytorch_cache(&events);
+}
+
+static bool passes_through_pytorch_allocator(const struct record *record, uint32_t site)
+{
+    const struct saved_frames *const frames =
+        frames_of(&(struct saved_stack){&record->store, site});
+    for (size_t i = 0; i < frames->count && !frames->each[i].function; i++) {
+        const struct saved_module *const module = in_store(&record->store, frames->each[i].file);
+        if (frames->each[i].file && is_pytorch_allocator(module->path))
+            return true;
+    }
+    return false;
+}
+
+enum framework cache_behind(const struct record *record, uint32_t site)
+{
+    if (record->follows_cache[CUPY] && is_in_cupy_pool())
+        return CUPY;
+    return record->follows_cache[PYTORCH] && passes_through_pytorch_allocator(record, site) &&
+                   !is_pytorch_cache_off()
+               ? PYTORCH
+               : NO_FRAMEWORK;
+}
