@@ -97,12 +97,38 @@ TEST(an_overwritten_record_still_gives_a_hang_and_damage_one_report)
     assert_true(with_pending > 0);
 }
 
+TEST(an_overwritten_record_still_gives_a_shortage_one_report)
+{
+    enum { ROUNDS = 200, BLOCKS = 256 };
+    struct record *const record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    const struct fault_notice notice = {.kind = NOTICE_SHORTAGE};
+    char summary[SUMMARY_SIZE];
+    uint64_t seed = 3;
+    int with_holders = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        overwrite(record, &seed);
+        scribble(record->blocks_at_shortage, BLOCKS * sizeof(struct block), &seed);
+        for (size_t i = 0; i < BLOCKS; i++) {
+            record->blocks_at_shortage[i].kind %= CUPY_ARRAY + 1;
+            record->blocks_at_shortage[i].cache %= FRAMEWORK_COUNT + 1;
+        }
+        record->shortage.block_count = BLOCKS;
+        cucheck_report_fault_(&notice, record, sizeof *record, summary, sizeof summary);
+        with_holders += strstr(captured.text, "holder:") != NULL;
+    }
+    munmap(record, sizeof *record);
+    assert_int_equal(captured.count, ROUNDS);
+    assert_true(with_holders > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CAPTURING(names_and_types_are_read_from_a_signature),
         CAPTURING(an_overwritten_record_still_gives_one_report),
         CAPTURING(an_overwritten_record_still_gives_a_hang_and_damage_one_report),
+        CAPTURING(an_overwritten_record_still_gives_a_shortage_one_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
