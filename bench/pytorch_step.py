@@ -38,6 +38,11 @@ def add() -> None:
     batch.add_(0)
 
 
+def add_into_new() -> None:
+    """The record takes a stack as the result is allocated, and another as it is freed."""
+    batch.add(0)
+
+
 def deep_in_python(work: Callable[[], None], count: int, depth: int) -> None:
     """The record reads each frame, and a model inside a framework has many."""
     if depth:
@@ -54,7 +59,7 @@ def run(work: Callable[[], None], count: int) -> None:
 
 for line in sys.stdin:
     work, count = {"pytorch-step": (step, 3), "pytorch-transformer": (transformer_step, 1)}.get(
-        line.strip(), (add, 500)
+        line.strip(), (add_into_new if "new" in line else add, 500)
     )
     run(work, 1 + count // 10)
     start = time.perf_counter_ns()
