@@ -340,7 +340,8 @@ def problems(case: str) -> str:
         check=False,
     )
     lines = [line for line in done.stderr.split("\n") if "a second report follows" not in line]
-    reports = [json.loads(line) for line in lines if line.startswith("{")]
+    found = [json.loads(line) for line in lines if line.startswith("{")]
+    reports = [each for each in found if each["origin"] != "summary"]
     wrong = [] if len(reports) == 1 and done.returncode != 0 else ["one report and a failing status"]
     if sys.argv[1] == "suspects" and (done.returncode, done.stdout) != (9, "status 700\n"):
         wrong.append("the end that it has unwatched")
