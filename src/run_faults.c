@@ -74,7 +74,7 @@ static void report(struct job *job, const struct process *process,
     const size_t length = made ? cucheck_format_report(made, CUCHECK_FORMAT_JSON, NULL, 0) : 0;
     char *const text = length ? malloc(length + 1) : NULL;
     if (text)
-        job_add_report(job, text,
+        job_add_report(job, process->pid, text,
                        cucheck_format_report(made, CUCHECK_FORMAT_JSON, text, length + 1));
     free(text);
 }
@@ -144,6 +144,14 @@ static void take_notice(struct faults *faults, struct fault_notice *notice, int 
     }
 }
 
+/* A process in a container of its own knows itself by another pid. */
+static int pid_behind(int link)
+{
+    struct ucred peer = {0};
+    getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.pid;
+}
+
 /* Returns false once the link has ended. */
 static bool receive_notices(struct faults *faults, int link)
 {
@@ -160,8 +168,10 @@ static bool receive_notices(struct faults *faults, int link)
             length == sizeof message.notice && message.notice.version == PROTOCOL_VERSION;
         if (length < 0 && errno == EAGAIN)
             return true;
+        if (is_notice && pid_behind(link) > 0)
+            message.notice.pid = pid_behind(link);
         if (is_report)
-            job_add_report(faults->job, message.text, (size_t)length);
+            job_add_report(faults->job, pid_behind(link), message.text, (size_t)length);
         else if (is_notice)
             take_notice(faults, &message.notice, link, file);
         else if (length > 0)

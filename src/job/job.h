@@ -46,8 +46,8 @@ struct process *job_meet(struct job *job, const struct fault_notice *notice);
 /* For a process that no launcher has given a rank. */
 void job_take_rank_from_nccl(struct job *job, struct process *process);
 
-/* Takes a report in JSON. */
-void job_add_report(struct job *job, const char *text, size_t length);
+/* Takes a report in JSON. `pid` is the one by which this command knows its process, or 0. */
+void job_add_report(struct job *job, int pid, const char *text, size_t length);
 
 /* account.c */
 size_t job_count_ranks(const struct job *job);

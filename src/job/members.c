@@ -150,9 +150,11 @@ static struct process *sender_of(struct job *job, const json_t *report)
     return notice.pid > 0 ? job_meet(job, &notice) : NULL;
 }
 
-void job_add_report(struct job *job, const char *text, size_t length)
+void job_add_report(struct job *job, int pid, const char *text, size_t length)
 {
     json_t *const report = json_loadb(text, length, 0, NULL);
+    if (report && pid > 0)
+        json_object_set_new(report, "pid", json_integer(pid));
     struct process *const process = report ? sender_of(job, report) : NULL;
     if (!process) {
         json_decref(report);

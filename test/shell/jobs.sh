@@ -235,4 +235,14 @@ os.kill(os.getpid(), 11)'
     lacks 'rank 1 was last seen'
 }
 
+test_ranks_in_pid_namespaces_of_their_own() {
+    unshare -pf --mount-proc true || skip "no pid namespace can be made"
+    program
+    start inside unshare -pf --mount-proc --kill-child cucheck run --hang $LIMIT "${LAUNCH[@]}" \
+        sh -c 'unshare -pf --kill-child ../ranks skip & trap "kill -KILL $!" TERM; wait $!'
+    wait
+    outcome inside failed
+    matches "rank 0 is in all-reduce 4 of a group of 2; rank 1 never began it, and $(asleep)"
+}
+
 run_tests
