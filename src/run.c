@@ -27,6 +27,20 @@ static int end_like(int status, bool faulted)
     return EXIT_FAILURE;
 }
 
+struct request_to_end {
+    struct faults *faults;
+    int signal;
+    bool has_reached_all;
+};
+
+static void *note_request_to_end(void *data)
+{
+    const struct request_to_end *const request = data;
+    job_note_signal(request->faults->job, request->signal, request->has_reached_all);
+    faults_tell_of_waits(request->faults, request->signal);
+    return NULL;
+}
+
 static int run(char **argv, struct faults *faults, bool fails_on_fault)
 {
     const int longest_dump_ms = 120000;
@@ -42,9 +56,9 @@ static int run(char **argv, struct faults *faults, bool fails_on_fault)
         if (!relay_wait(&relay, job->events, relay.has_ended ? longest_dump_ms : -1))
             break;
         if (relay.asked_to_end && !relay.has_ended) {
-            job_note_signal(job, relay.asked_to_end,
-                            relay_was_not_alone(&relay, relay.asked_to_end));
-            faults_tell_of_waits(faults, relay.asked_to_end);
+            struct request_to_end request = {faults, relay.asked_to_end,
+                                             relay_was_not_alone(&relay, relay.asked_to_end)};
+            relay_run_before_signal(&relay, note_request_to_end, &request);
         }
         relay.asked_to_end = 0;
         relay_update(&relay);

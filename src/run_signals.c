@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -17,6 +18,7 @@ enum {
     /* How long a sender that goes through a job's processes has, to get from here to a witness. */
     HOLD_MS = 250,
     WITNESS_ANSWER_MS = 1000,
+    LONGEST_WORK_S = 2,
 };
 
 bool relay_start(struct relay *relay, char **argv)
@@ -147,6 +149,20 @@ static void pass_on_what_is_due(struct relay *relay)
     for (struct arrival *held;
          (held = arrivals_held(&relay->arrivals, 0)) && held->due_ms <= time_ms;)
         pass_on(relay, held, arrivals_settle(&relay->arrivals, held));
+}
+
+void relay_run_before_signal(struct relay *relay, void *(*work)(void *), void *data)
+{
+    pthread_t worker;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += LONGEST_WORK_S;
+    if (pthread_create(&worker, NULL, work, data) != 0) {
+        work(data);
+    } else if (pthread_timedjoin_np(worker, NULL, &deadline) != 0) {
+        pass_on_what_is_due(relay);
+        pthread_join(worker, NULL);
+    }
 }
 
 static void take_default_action(int signal)

@@ -31,6 +31,10 @@ bool relay_wait(struct relay *relay, int descriptor, int timeout_ms);
 /* Has the signal that has just come got to others too, and so perhaps to the program? */
 bool relay_was_not_alone(struct relay *relay, int signal);
 
+/* For work that wants to see the program as it was before the signal. If that is slow, the signal
+ * goes ahead, since its sender may soon kill the program. The work must not use the relay. */
+void relay_run_before_signal(struct relay *relay, void *(*work)(void *), void *data);
+
 /* Passes on the signals that are due, sees if the program has ended, and stops when it stops. */
 void relay_update(struct relay *relay);
 
