@@ -208,6 +208,7 @@ static void report_last_shortage(struct faults *faults, const struct process *pr
     const struct record *const record = process->record;
     const bool is_program = process->pid == faults->job->program;
     if (!record || record->last.exit_us || process->has_faulted || process->link >= 0 ||
+        process->wait_status == 0 ||
         !is_unrecovered(&record->shortage, moment_now(record), process->wait_status > 0))
         return;
     /* Any other process loses its record as soon as it is known to be gone. */

@@ -140,14 +140,14 @@ test_a_log_has_the_shortage() {
 }
 
 test_a_failure_that_is_handled_gets_no_report() {
-    for each in cache_retries:0 program_retries:3 goes_on:0 fails_much_later:1; do
+    for each in cache_retries:0 program_retries:3 catch_leak:0 goes_on:0 fails_much_later:1; do
         watched "${each#*:}" "${each%:*}" --trace
         [ ! -s output ] || fail "${each%:*} has a report:"
     done
 }
 
 test_a_failure_is_reported_once_however_the_process_goes_on() {
-    for each in catch_leak:0 cleans_up:1 ends_abruptly:1 idles:0; do
+    for each in cleans_up:1 ends_abruptly:1 idles:0; do
         watched "${each#*:}" "${each%:*}" --json
         json "len(reports) == 1 and 'looks like a leak' in r['hints'][0]"
     done

@@ -24,7 +24,8 @@ static void note_exit(int status, void *unused)
         return;
     record->last.exit_status = (unsigned char)status;
     record->last.exit_us = wall_clock_us();
-    report_unrecovered_shortage(record, record->last.exit_status != 0);
+    if (record->last.exit_status != 0)
+        report_unrecovered_shortage(record, true);
 }
 
 void note_exit_later(void)
