@@ -102,22 +102,23 @@ static void list_interpreters(struct interpreter *interpreter, uint64_t runtime)
 
 void find_interpreter(struct target *target, struct interpreter *interpreter)
 {
-    char entry[64];
-    char path[PATH_MAX] = "";
-    FORMAT(entry, "/proc/%d/exe", target_thread(target));
-    const struct module *const program =
-        readlink(entry, path, sizeof path - 1) > 0 ? module_named(target, path) : NULL;
+    char link_path[64];
+    char executable[PATH_MAX] = "";
+    FORMAT(link_path, "/proc/%d/exe", target_thread(target));
+    const struct module *const program = readlink(link_path, executable, sizeof executable - 1) > 0
+                                             ? module_named(target, executable)
+                                             : NULL;
     const struct module *const library = module_named(target, "libpython3.1");
     /* The program comes first, as for the loader: it may hold copies of the library's variables. */
     uint64_t symbols[SYMBOL_COUNT] = {0};
     if (program)
-        find_symbols(entry, program->bias, symbols);
+        find_symbols(link_path, program->bias, symbols);
     if (library && library->has_file)
         find_symbols(library->path, library->bias, symbols);
     interpreter->target = target;
     interpreter->layout = find_layout(target, symbols);
     interpreter->module = module_at(target, symbols[EVALUATE]);
-    interpreter->launcher = starts_with(file_name_of(path), "python") ? program : NULL;
+    interpreter->launcher = starts_with(file_name_of(executable), "python") ? program : NULL;
     interpreter->thread_count = 0;
     if (interpreter->layout)
         list_interpreters(interpreter, symbols[RUNTIME]);

@@ -9,8 +9,8 @@ atomic_bool dumps_are_paused;
 /* The driver's own requests, one for each context that it has made. */
 static struct turn turn;
 static struct request {
-    int descriptor;
     struct control control;
+    int descriptor;
     uint32_t mask;
 } requests[MAX_RECORDED_CONTEXTS];
 static atomic_size_t request_count;
@@ -50,7 +50,7 @@ void note_control(int descriptor, const struct control *control)
     if (control->command != CONTROL_SET_EXCEPTION_MASK || control->size != sizeof(uint32_t) ||
         control->status != 0 || !turn_take(&turn))
         return;
-    const struct request request = {descriptor, *control, *(const uint32_t *)control->parameters};
+    const struct request request = {*control, descriptor, *(const uint32_t *)control->parameters};
     forget_request(control);
     if (request_count == MAX_RECORDED_CONTEXTS)
         repeat_all(dumps_are_paused);
