@@ -93,7 +93,8 @@ test_each_mpi_rank_gets_its_report() {
         # shellcheck disable=SC2016,SC2086
         expect 0 cucheck run --json ${pair%:*} mpirun --allow-run-as-root --oversubscribe -n 2 \
             sh -c 'faults $([ $OMPI_COMM_WORLD_RANK = 0 ] && echo traps || echo misaligned)'
-        json "sorted((x['rank'], x['code'], x['origin']) for x in reports) == [(0, 719, '${pair#*:}'), (1, 716, '${pair#*:}')]"
+        json "sorted((x['rank'], x['code'], x['origin']) for x in reports[:-1]) == [(0, 719, '${pair#*:}'), (1, 716, '${pair#*:}')]"
+        json "reports[-1]['origin'] == 'summary'"
     done
 }
 

@@ -105,7 +105,7 @@ END
     has 'finally ran'
     has 'device-side assert triggered'
     lacks computed
-    [ "$(grep -c ': error: .* in kernel ' output)" = 1 ] || fail "not one report:"
+    [ "$(grep -c '^[^ ]*: error: .* in kernel ' output)" = 1 ] || fail "not one report:"
     grep -q 'failures="2"' results.xml
 }
 

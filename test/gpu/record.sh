@@ -68,7 +68,7 @@ torch.cuda.synchronize()
 END
     expect 1 cucheck run --json python3 script.py
     json "{n['label']: n['backtrace'][-1]['line'] for n in r['notes'] if n['label'] in ('launched', 'captured')} == {'launched': 13, 'captured': 12}"
-    has "PyTorch's cache"
+    has 'the start of a PyTorch tensor of 128 bytes'
 }
 
 run_tests
