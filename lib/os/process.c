@@ -44,11 +44,6 @@ const struct identity *process_identity(void)
     return &identity;
 }
 
-bool is_thread_alive(int thread)
-{
-    return syscall(SYS_tgkill, getpid(), thread, 0) == 0;
-}
-
 bool process_is_forked(void)
 {
     /* The kernel's flag also covers a library that was loaded after the fork. */

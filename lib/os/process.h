@@ -14,9 +14,6 @@ struct identity {
 /* The calling thread's; read once, and again after a fork. */
 const struct identity *process_identity(void);
 
-/* Takes the number of a thread of this process. */
-bool is_thread_alive(int thread);
-
 /* Replaces %h, %p, %r and %% with the host, pid, rank and %. False for any other % sequence. */
 bool expand_process_pattern(const char *pattern, struct text *path);
 

@@ -24,6 +24,10 @@ run_cases() {
     (run_case backward_on_a_thread && run_case label --no-dump && run_case numba_jit) &
     (run_case backward_on_the_caller && run_case triton_halves) &
     wait
+    # Beside other processes that fault, the driver gives up some dumps. Those cases run again, alone.
+    for file in "$RUNS"/*; do
+        ! grep -qs 'the driver wrote no dump' "$file" || run_case "${file##*/}"
+    done
 }
 
 # leads CASE [OPTION]: its line starts the last report, and the note on its exception.

@@ -77,12 +77,6 @@ test_an_assert_keeps_its_status_and_text() {
     has 'Assertion `index == 0` failed'
 }
 
-test_a_dump_that_stalls_after_the_status_is_waited_for() {
-    program
-    FAKE_KIND=first FAKE_DUMP_STALLS=1 watched 0 ./program faulty
-    named
-}
-
 test_a_disk_that_fails_does_not_silence_the_callbacks() {
     program
     FAKE_KIND=live CUDA_COREDUMP_FILE=$PWD/%p/dump blamed 0 ./program faulty

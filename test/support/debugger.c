@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 static void control(struct fake_control request)
 {
@@ -20,7 +19,6 @@ bool write_dump(const char *path, bool resumes)
     for (long ms = given_ms ? strtol(given_ms, NULL, 10) : 50; ms > 0; ms--)
         control((struct fake_control){
             .command = FAKE_READ_MEMORY, .parameters = &read, .size = sizeof read});
-    sleep(getenv("FAKE_DUMP_STALLS") ? 2 : 0);
     FILE *const source = fopen(getenv("FAKE_DUMP"), "r");
     const size_t size = fread(bytes, 1, fake_fault_is("cut") ? 999 : sizeof bytes, source);
     fclose(source);

@@ -1,12 +1,12 @@
 /* A kernel's fault, as a real driver shows it.
  *
- * FAKE_DUMP names the dump to write, and FAKE_DUMP_MS how long that takes; with FAKE_DUMP_STALLS,
- * it then asks nothing for 2 s. FAKE_KIND is "late" for a warp that has finished, "live" for one
- * that has not, "first" for status 717, "assert", "copy", "cut" for a dump that is cut short, or
- * "in_teardown" for a fault that comes as its context is destroyed. FAKE_NOTICE_US is how long the
- * driver takes to begin the dump. A write to CUDA_COREDUMP_PIPE gets the same dump, unless
- * FAKE_IGNORES_REQUESTS is set. With FAKE_SLEEPS, a wait sleeps as under
- * cudaDeviceScheduleBlockingSync. FAKE_CONDITION and FAKE_ASSERT_FILE are for an assert's text. */
+ * FAKE_DUMP names the dump to write, and FAKE_DUMP_MS how long that takes. FAKE_KIND is "late" for
+ * a warp that has finished, "live" for one that has not, "first" for status 717, "assert", "copy",
+ * "cut" for a dump that is cut short, or "in_teardown" for a fault that comes as its context is
+ * destroyed. FAKE_NOTICE_US is how long the driver takes to begin the dump. A write to
+ * CUDA_COREDUMP_PIPE gets the same dump, unless FAKE_IGNORES_REQUESTS is set. With FAKE_SLEEPS, a
+ * wait sleeps as under cudaDeviceScheduleBlockingSync. FAKE_CONDITION and FAKE_ASSERT_FILE are for
+ * an assert's text. */
 #include "support/fake_fault.h"
 
 #include <dlfcn.h>

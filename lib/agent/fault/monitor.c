@@ -18,7 +18,6 @@
 #include "dump/fault.h"
 #include "os/clock.h"
 #include "os/output.h"
-#include "os/process.h"
 #include "os/thread.h"
 #include "protocol/record.h"
 
@@ -30,7 +29,6 @@ atomic_uint fault_epoch;
 static struct sighting {
     _Atomic double first_ms, status_ms, dump_began_ms;
     atomic_int status;
-    atomic_int dump_thread;
     _Atomic enum dump_obstacle refusal;
     atomic_bool has_monitor; /* a thread that sees it through */
     atomic_bool is_status_shared;
@@ -50,7 +48,7 @@ static void (*after_stranding)(void);
 static void forget_sighting(void)
 {
     seen.first_ms = seen.status_ms = seen.dump_began_ms = 0;
-    seen.status = seen.dump_thread = 0;
+    seen.status = 0;
     seen.refusal = NO_OBSTACLE;
     seen.is_status_shared = seen.is_reported = seen.is_preview_final = false;
     forget_dump_file();
@@ -151,20 +149,6 @@ static bool comes_before_dump(int status)
     return status == CUDA_ERROR_INVALID_ADDRESS_SPACE;
 }
 
-static bool has_dump_finished(void)
-{
-    return dump_file_state().closed_ms > 0 || has_put_off_resumption() ||
-           has_dump_file(seen.dump_began_ms);
-}
-
-/* On a busy host, a dump can go for seconds with no request. One that fails ends its thread. */
-static double latest_dump_activity_ms(void)
-{
-    return seen.dump_thread && is_thread_alive(seen.dump_thread) && !has_dump_finished()
-               ? monotonic_ms()
-               : dump_active_at_ms();
-}
-
 static struct fault_signs gather_signs(enum fault_stage stage)
 {
     const bool had_status = seen.status;
@@ -178,7 +162,7 @@ static struct fault_signs gather_signs(enum fault_stage stage)
     return (struct fault_signs){.first_ms = seen.first_ms,
                                 .status_ms = seen.status_ms,
                                 .dump_began_ms = seen.dump_began_ms,
-                                .dump_active_ms = latest_dump_activity_ms(),
+                                .dump_active_ms = dump_active_at_ms(),
                                 .dump_written_ms = dump_file_state().closed_ms,
                                 .is_dump_refused = seen.refusal != NO_OBSTACLE,
                                 .is_early_status = comes_before_dump(seen.status),
@@ -217,6 +201,12 @@ static void report(enum fault_ending ending)
     if (notice.has_file && is_dump_temporary())
         remove(notice.path);
     seen.is_reported = true;
+}
+
+static bool has_dump_finished(void)
+{
+    return dump_file_state().closed_ms > 0 || has_put_off_resumption() ||
+           has_dump_file(seen.dump_began_ms);
 }
 
 /* A step is late if the process was stopped. The later ones must still leave the driver its time.
@@ -369,7 +359,6 @@ bool note_dump_beginning(void)
         !atomic_compare_exchange_strong(&seen.dump_began_ms, &never, monotonic_ms()) ||
         history.is_held_for_hang)
         return !has_profiler();
-    seen.dump_thread = process_identity()->thread;
     const struct fault_notice notice = notice_of_fault(NOTICE_BEGUN);
     tell_run(&notice, NULL);
     begin_fault_aside(fault_epoch);
