@@ -193,9 +193,24 @@ static void read_link(struct faults *faults, int link)
     close(link);
 }
 
+static void read_open_links(struct faults *faults)
+{
+    struct epoll_event ready[64];
+    int count = 0;
+    do {
+        count = epoll_wait(faults->events, ready, COUNT_OF(ready), 0);
+        for (int i = 0; i < count; i++)
+            if (ready[i].data.fd != faults->listener)
+                read_link(faults, ready[i].data.fd);
+    } while (count == COUNT_OF(ready));
+}
+
+/* What was sent before a link was made is read before it, or a child could be taken for the rank
+ * that started it. */
 static void accept_links(struct faults *faults)
 {
     for (int link; (link = accept_own_user(faults->listener)) >= 0;) {
+        read_open_links(faults);
         await_input(faults, link);
         read_link(faults, link);
     }
@@ -227,12 +242,8 @@ static void report_last_shortage(struct faults *faults, const struct process *pr
 
 void faults_update(struct faults *faults)
 {
-    struct epoll_event ready[64];
     accept_links(faults);
-    const int count = epoll_wait(faults->events, ready, COUNT_OF(ready), 0);
-    for (int i = 0; i < count; i++)
-        if (ready[i].data.fd != faults->listener)
-            read_link(faults, ready[i].data.fd);
+    read_open_links(faults);
     EACH_PROCESS (each, &faults->job->processes)
         report_last_shortage(faults, each);
 }

@@ -103,6 +103,31 @@ test_ranks_behind_wrappers_and_launchers() {
     events wrapped/log "{(x['rank'], x['ranks'], x['job']) for x in of('start')} == {(0, 2, '77'), (1, 2, '77')} and len(of('start')) == 4"
 }
 
+# The command takes the wrapper's link before its notice, and is then stopped until a child has sent one too.
+test_a_busy_command_hears_a_wrapper_before_its_child() {
+    cat >late.c <<'END'
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+ssize_t send(int link, const void *bytes, size_t size, int flags)
+{
+    if (strcmp(program_invocation_short_name, "sh") == 0) {
+        usleep(300000);
+        kill(atoi(getenv("COMMAND_PID")), SIGSTOP);
+        usleep(100000);
+    }
+    return sendto(link, bytes, size, flags, NULL, 0);
+}
+END
+    gcc -D_GNU_SOURCE -shared -fPIC late.c -o late.so
+    LD_PRELOAD=$PWD/late.so expect 1 cucheck run --log log bash -c \
+        'COMMAND_PID=$PPID RANK=0 LOCAL_RANK=0 WORLD_SIZE=2 sh -c "date; kill -CONT $PPID; sleep 0.3; exit 1"; exit'
+    events log "[x['command'][:2] for x in of('start', 0)] == ['sh']"
+}
+
 test_ranks_that_only_nccl_numbers() {
     program
     start spawned cucheck run --hang $LIMIT sh -c 'OWN_SIZE=2; export OWN_SIZE; OWN_RANK=1 ../ranks skip & OWN_RANK=0 ../ranks skip; kill $!; wait'
