@@ -28,10 +28,9 @@ static const struct {
           "communicate with the nvidia driver|could not insert 'nvidia'|module nvidia not found"},
      REMEDY_FIX_SETUP,
      unloaded},
-    {{"driver not loaded|driver_not_loaded", .with = "nvml"}, REMEDY_FIX_SETUP, unloaded},
+    {{"driver not loaded", .with = "nvml"}, REMEDY_FIX_SETUP, unloaded},
     {{"nvidia-smi couldn", .with = "libnvidia-ml"}, REMEDY_FIX_SETUP, no_libraries},
-    {{"shared library not found|error_library_not_found|could not load nvml library|cuda driver "
-      "library cannot be found",
+    {{"shared library not found|could not load nvml library|cuda driver library cannot be found",
       .with = "nvml|cuda"},
      REMEDY_FIX_SETUP,
      no_libraries},

@@ -21,6 +21,10 @@ bool scan_frameworks(const struct scan *scan);
 void add_phrase_keys(struct sieve *sieve);
 bool scan_phrases(const struct scan *scan);
 
+/* The same for NVML, with its bindings' names. */
+void add_nvml_keys(struct sieve *sieve);
+bool scan_nvml(const struct scan *scan);
+
 /* Messages with a detail worth repeating. */
 void add_detail_keys(struct sieve *sieve);
 bool scan_complaints(const struct scan *scan); /* what cuBLAS and cuSPARSE print */

@@ -29,6 +29,7 @@ enum form {
     FORM_COMPLAINT,
     FORM_ASSERTION,
     FORM_LOADER,
+    FORM_NVML,
     FORM_NAME,
     FORM_NUMBER
 };

@@ -195,7 +195,7 @@ static bool is_passed_on(const struct scan *scan, const struct phrase *phrase)
 static bool is_about_cuda(const struct scan *scan)
 {
     const char *const lower = scan->lower;
-    return scan->subject.library != CUCHECK_LIB_INVALID || strstr(lower, "gpu error") ||
+    return is_of_cuda(scan->subject.library) || strstr(lower, "gpu error") ||
            (strstr(lower, " in file ") && strstr(lower, ".cu")) ||
            (find_any(lower, ".cu:|.cu(") && !find_any(lower, ": error: |: warning"));
 }

@@ -21,6 +21,7 @@ static const struct sieve *sieve_of_all_keys(void)
         add_health_keys(&sieve);
         add_framework_keys(&sieve);
         add_phrase_keys(&sieve);
+        add_nvml_keys(&sieve);
         add_detail_keys(&sieve);
         add_loader_keys(&sieve);
         add_status_keys(&sieve);
@@ -36,7 +37,7 @@ static void scan_statuses(const struct scan *scan)
     /* These words often say only that the program has no name for the number. */
     if (strstr(scan->lower, "unknown error") && scan_numbers(scan, true))
         return;
-    if (!scan_phrases(scan))
+    if (!scan_nvml(scan) && !scan_phrases(scan))
         scan_numbers(scan, false);
 }
 

@@ -8,7 +8,7 @@ void add_status_keys(struct sieve *sieve)
 {
     sieve_add(sieve, TABLE_FORMS, FORM_NAME,
               "cudaerror|cuda_error|_status_|cufft_|nvrtc_error|nvjitlink_error|npp_|cucheck_|"
-              "ncclunh|ncclsys|ncclint|ncclinv|ncclrem|ncclinp|nccltim");
+              "nvml_error_|ncclunh|ncclsys|ncclint|ncclinv|ncclrem|ncclinp|nccltim");
     sieve_add(sieve, TABLE_FORMS, FORM_NUMBER,
               "error|code|status|result|returned|fail|err |err:|err=|err(");
 }

@@ -178,6 +178,12 @@ static cucheck_library library_named_after(const char *word, cucheck_library lib
     return strpbrk(word, "_0123456789") || found != CUCHECK_LIB_INVALID ? found : library;
 }
 
+/* A library that is built on another comes later in the enum. NVML is built on none. */
+static bool outranks(cucheck_library library, cucheck_library other)
+{
+    return is_of_cuda(library) == is_of_cuda(other) ? library > other : is_of_cuda(library);
+}
+
 struct subject find_subject(const char *line)
 {
     const char *recent[3] = {line, line, line}; /* as in "error 700 from cudaMemcpy" */
@@ -200,9 +206,10 @@ struct subject find_subject(const char *line)
         } else if (named == CUCHECK_LIB_INVALID && library == CUCHECK_LIB_INVALID) {
             continue;
         }
-        if (found != CUCHECK_LIB_INVALID && subject.library == CUCHECK_LIB_INVALID)
-            subject.from = from;
-        subject.library = found > subject.library ? found : subject.library;
+        if (outranks(found, subject.library)) {
+            subject.from = is_of_cuda(subject.library) ? subject.from : from;
+            subject.library = found;
+        }
         subject.is_start |= starts_in_any_case(word.start, "init fail") ||
                             starts_in_any_case(word.start, "initialization fail");
 

@@ -37,4 +37,9 @@ struct subject {
 
 struct subject find_subject(const char *line);
 
+static inline bool is_of_cuda(cucheck_library library)
+{
+    return library != CUCHECK_LIB_INVALID && library != CUCHECK_LIB_NVML;
+}
+
 #endif

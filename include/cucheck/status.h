@@ -23,6 +23,7 @@ typedef enum cucheck_library {
     CUCHECK_LIB_NVJITLINK = 11,
     CUCHECK_LIB_NPP_ = 12, /* names only, for the drop-in headers */
     CUCHECK_LIB_NVJPEG_ = 13,
+    CUCHECK_LIB_NVML = 14,  /* since 1.2 */
     CUCHECK_LIB_LAST_ = 255 /* leaves room for registered libraries */
 } cucheck_library;
 

@@ -25,7 +25,8 @@
     X(argument, CUCHECK_LIB_NVRTC, nvrtcResult, __NVRTC_H__, NVRTC_SUCCESS) \
     X(argument, CUCHECK_LIB_NVJITLINK, nvJitLinkResult, nvJitLink_INCLUDED, NVJITLINK_SUCCESS) \
     X(argument, CUCHECK_LIB_NPP_, NppStatus, NV_NPPIDEFS_H, NPP_SUCCESS) \
-    X(argument, CUCHECK_LIB_NVJPEG_, nvjpegStatus_t, NV_JPEG_HEADER, NVJPEG_STATUS_SUCCESS)
+    X(argument, CUCHECK_LIB_NVJPEG_, nvjpegStatus_t, NV_JPEG_HEADER, NVJPEG_STATUS_SUCCESS) \
+    X(argument, CUCHECK_LIB_NVML, nvmlReturn_t, __nvml_nvml_h__, NVML_SUCCESS)
 /* clang-format on */
 
 /* `present` if the header with that guard has been included by now, else `absent`. */

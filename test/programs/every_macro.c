@@ -49,6 +49,9 @@ static int use_checks(cudaStream_t stream, int err, int status, int result)
     CUCHECK_JIT(program, nvrtcCompileProgram(program, 0, NULL));
     CUCHECK_TRY_JIT(link, nvJitLinkComplete(link));
 #endif
+#ifdef HAS_NVML
+    CUCHECK(nvmlShutdown());
+#endif
     CUCHECK_CUDA(err);
     CUCHECK_DRIVER(cuInit(0));
     CUCHECK_CUFFT(status);

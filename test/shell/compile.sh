@@ -50,6 +50,18 @@ test_the_library_builds_with_cuda_12() {
         gcc -std=c11 -D_GNU_SOURCE "${STRICT[@]}" -I"$ROOT/lib" -isystem "$include" -fsyntax-only {} +
 }
 
+test_a_status_of_nvml_picks_its_table() {
+    local include=$ROOT/build/cuda12/targets/x86_64-linux/include
+    [ -f "$include/nvml.h" ] || skip "scripts/setup --ci fetches CUDA 12's headers"
+    printf '#include <cucheck.h>\n#include <nvml.h>\nint main(void) { CUCHECK((nvmlReturn_t)15); }\n' >main.c
+    for compiler in gcc g++; do
+        build $compiler -isystem "$include" main.c
+        expect 1 ./a.out
+        has 'main.c:3: error: NVML: NVML_ERROR_GPU_IS_LOST (15)'
+        lacks cause:
+    done
+}
+
 test_checks_in_a_c99_inline_function() {
     cat >inline.c <<'END'
 #include <cucheck.h>

@@ -19,6 +19,9 @@ test_explain_numbers_and_names() {
     explains $' CUBLAS  status 13\r' CUBLAS_STATUS_EXECUTION_FAILED
     explains '8 cuFFT' CUFFT_INVALID_SIZE
     explains 'driver 0700' CUDA_ERROR_ILLEGAL_ADDRESS
+    explains 'nvml 9' NVML_ERROR_DRIVER_NOT_LOADED
+    explains NVML_ERROR_DRIVER_NOT_LOADED NVML_ERROR_DRIVER_NOT_LOADED
+    explains pynvml.NVMLError_GpuIsLost NVML_ERROR_GPU_IS_LOST
     explains CUDAERRORASSERT cudaErrorAssert
     explains cudnn_status_arch_mismatch CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH
     explains $'\xef\xbb\xbf"cudaSuccess",' cudaSuccess

@@ -23,5 +23,9 @@
 #include <nccl.h>
 #define HAS_NCCL 1
 #endif
+#if __has_include(<nvml.h>)
+#include <nvml.h>
+#define HAS_NVML 1
+#endif
 
 #endif
