@@ -59,8 +59,8 @@ INNER_TESTS := $(shell grep -lP '^$(HASH)include "(?!support/)\w+/' test/unit/*.
 $(INNER_TESTS:test/unit/%.c=$(T)/%): LINK_UNDER_TEST = $(INTERNALS) -lsupc++ $(DEPENDENCIES)
 $(T)/fake_driver_test: LINK_UNDER_TEST = $(call with_driver,$(FAKE))
 $(T)/fake_driver_test: $(FAKE)
-$(T)/driver_log_test: LINK_UNDER_TEST = $(call with_driver,$(MODERN))
-$(T)/driver_log_test: $(MODERN)
+$(T)/driver_log_test $(T)/launch_test: LINK_UNDER_TEST = $(call with_driver,$(MODERN))
+$(T)/driver_log_test $(T)/launch_test: $(MODERN)
 $(T)/harmless_test: $(FAKE)
 $(T)/allocation_test: $(STUB)
 $(T)/status_test: $(T)/vendor_statuses.h
@@ -78,7 +78,7 @@ $(T)/%: test/unit/%.cu $(T)/harness.o $(SHARED) $(TEST_HEADERS)
 	$(call say,CXX)
 	$(Q)$(CXX) -std=c++14 -Iinclude -Iinclude/cucheck/compat -Itest $(CUDA_INCLUDE) -Wall -Wextra -Wshadow \
 		$(if $(WERROR),-Werror) $(CXXFLAGS) -g $(SANITIZER_FLAGS) $(LDFLAGS) -x c++ $< -x none $(T)/harness.o \
-		-o $@ $(USE_SHARED) -lcmocka -lpthread
+		-o $@ $(LINK_UNDER_TEST) -lcmocka -lpthread
 
 GPU_TESTS := $(patsubst test/gpu/%.cu,$(T)/gpu/%,$(wildcard test/gpu/*_test.cu))
 # Programs that do not link the library, for tests of the command.

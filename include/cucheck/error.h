@@ -1,4 +1,4 @@
-/* C++ only: the check that throws. */
+/* C++ only: the checks that throw. */
 #ifndef CUCHECK_ERROR_H
 #define CUCHECK_ERROR_H
 
@@ -16,6 +16,18 @@
     ::cucheck::detail::throw_on_failure(                                                      \
         CUCHECK_TYPED_(CUCHECK_FLAG_THROW_ | CUCHECK_FLAG_QUIET_, #__VA_ARGS__, __VA_ARGS__), \
         #__VA_ARGS__)
+
+/* CUCHECK_THROW_LAUNCH(kernel<<<grid, block>>>(arguments)). An error left by an earlier call is
+ * thrown as that, and the kernel is then not launched. Since 1.2. */
+#define CUCHECK_THROW_LAUNCH(...)                                             \
+    __extension__({                                                           \
+        CUCHECK_THROW_LAST_ERROR_(CUCHECK_FLAG_BEFORE_LAUNCH_, #__VA_ARGS__); \
+        __VA_ARGS__;                                                          \
+        CUCHECK_THROW_LAST_ERROR_(CUCHECK_FLAG_AFTER_LAUNCH_, #__VA_ARGS__);  \
+    })
+#define CUCHECK_THROW_LAST_ERROR_(when, call)                                                    \
+    ::cucheck::detail::throw_on_failure(CUCHECK_LAST_ERROR_(CUCHECK_FLAG_THROW_ | (when), call), \
+                                        call)
 
 extern "C++" {
 #include <stdexcept>

@@ -132,6 +132,20 @@ GPU_TEST(error_left_by_an_unchecked_call)
     assert_contains(captured.hints, "GiB free of");
 }
 
+GPU_TEST(a_thrown_launch_keeps_the_reason)
+{
+    std::string thrown;
+    try {
+        CUCHECK_THROW_LAUNCH(spin<<<1, 1500>>>(0));
+    } catch (const cucheck::error &error) {
+        thrown = error.what();
+    }
+    assert_contains(thrown.c_str(), "cause: CUDA's own reason: ");
+    assert_contains(thrown.c_str(), "(1500,1,1)");
+    CUCHECK_THROW_LAUNCH(spin<<<1, 1>>>(0));
+    assert_int_equal(captured.count, 1);
+}
+
 GPU_TEST(another_librarys_check_leaves_the_last_error)
 {
     cudaSetDevice(77);
@@ -317,6 +331,7 @@ int main()
         cmocka_unit_test(odd_count_of_normal_values),
         cmocka_unit_test(memory_full_behind_cublas),
         cmocka_unit_test(error_left_by_an_unchecked_call),
+        cmocka_unit_test(a_thrown_launch_keeps_the_reason),
         cmocka_unit_test(another_librarys_check_leaves_the_last_error),
         cmocka_unit_test(thread_without_a_context),
         cmocka_unit_test(inside_a_host_function),

@@ -105,11 +105,12 @@ constexpr int folded(cudaError_t status)
 static_assert(folded(cudaSuccess) == 1, "a passing check is a constant expression");
 #endif
 
-inline void use_cpp()
+inline void use_cpp(cudaStream_t stream)
 {
     const holder held;
     CUCHECK_THROW(at_namespace_scope);
     CUCHECK_THROW_QUIET(at_namespace_scope);
+    CUCHECK_THROW_LAUNCH(LAUNCH);
     cucheck_measure_result result = {};
     int runs = 0;
     cucheck_measure([&runs, &result]() mutable { return runs += result.batch; }, nullptr, nullptr,
