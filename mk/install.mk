@@ -12,6 +12,7 @@ to_man = $(DESTDIR)$(MANDIR)/man1
 fill = for file in $(1); do \
 	sed -e 's|@VERSION@|$(VERSION)|' -e 's|@MAJOR@|$(MAJOR)|' \
 		-e 's|@LIB_TO_INCLUDE@|$(call relative,$(LIBDIR),$(INCLUDEDIR))|' \
+		-e 's|@LIB_TO_BIN@|$(call relative,$(LIBDIR),$(BINDIR))|' \
 		-e 's|@DEPENDENCIES@|$(DEPENDENCIES) -lstdc++|' pkgconfig/$$file.in >"$(2)/$$file" && \
 	chmod 644 "$(2)/$$file" || exit; done
 

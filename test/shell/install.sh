@@ -55,6 +55,8 @@ add_executable(old old.c)
 target_include_directories(old SYSTEM PRIVATE $CUDA_HOME/include)
 target_link_directories(old PRIVATE $CUDA_HOME/lib64)
 target_link_libraries(old cucheck::compat cudart)
+enable_testing()
+add_test(NAME watched COMMAND cucheck::command run printenv LD_PRELOAD)
 END
     for static in OFF ON; do
         expect 0 cmake -B $static -DCMAKE_PREFIX_PATH="$PWD/moved" -DWANTED=1.0 -Dcucheck_USE_STATIC_LIBS=$static
@@ -63,6 +65,9 @@ END
         expect 1 $static/old
         has 'CUDA error at'
     done
+    expect 0 env -C OFF ctest --verbose
+    has "Test command: $PWD/moved/bin/cucheck"
+    has /preload.so
     readelf -d OFF/plain | grep -q libcucheck
     expect 0 readelf -d ON/plain
     lacks libcucheck
