@@ -46,6 +46,13 @@ typedef struct cucheck_log cucheck_log;
  * with the reason. On bad input or with no memory, reports why and returns NULL. */
 CUCHECK_API cucheck_log *cucheck_log_open(const char *target, cucheck_format format);
 
+/* A log that folds repeats in front of a program's own sink. That gets a failure's first report,
+ * and then only counts: reports whose CUCHECK_NUMBER_COUNT is over 1. It gets the last counts from
+ * cucheck_log_close. If the process ends first, they go to the default log, since the sink's data
+ * may be gone by then. With a NULL `write` or no memory, reports why and returns NULL. Since 1.2.
+ */
+CUCHECK_API cucheck_log *cucheck_log_wrap(cucheck_sink sink);
+
 /* For a NULL log, this is "no sink here". */
 CUCHECK_API cucheck_sink cucheck_log_sink(cucheck_log *log);
 

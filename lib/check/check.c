@@ -148,6 +148,17 @@ cucheck_log *cucheck_log_open(const char *target, cucheck_format format)
     return log;
 }
 
+cucheck_log *cucheck_log_wrap(cucheck_sink sink)
+{
+    const struct own_call *const call = OWN_CALL_UNPLACED();
+    cucheck_log *const log = sink.write ? log_create_for_sink(sink) : NULL;
+    if (!sink.write)
+        fail_own_call(call, CUCHECK_ERROR_MISUSE, "the sink's `write` is NULL");
+    else if (!log)
+        fail_own_call(call, CUCHECK_ERROR_SYSTEM, "there is no memory for a log");
+    return log;
+}
+
 cucheck_library cucheck_register_library(const char *name, const cucheck_status_row *rows,
                                          size_t count)
 {

@@ -75,6 +75,25 @@ static void begin(struct roomy_report *roomy, const struct failure *failure)
                        (*report->texts[CUCHECK_TEXT_FILE] || is_traced(failure));
 }
 
+static void deliver(struct delivery *delivery, const cucheck_report *report)
+{
+    const cucheck_log *const log = log_of_sink(delivery->sink);
+    if (log && !log_wraps_sink(log))
+        log_write(log, report);
+    else
+        delivery_write(delivery, report);
+}
+
+/* Apart, so that only this path pays for a second report on the stack. */
+__attribute__((noinline)) static void deliver_count(struct delivery *delivery, struct repeat repeat)
+{
+    cucheck_report count;
+    if (!take_count(repeat, &count))
+        return;
+    delivery_announce(delivery);
+    deliver(delivery, &count);
+}
+
 static void build_and_deliver(struct roomy_report *roomy, const struct failure *failure)
 {
     const bool is_nested = is_reporting();
@@ -89,22 +108,21 @@ static void build_and_deliver(struct roomy_report *roomy, const struct failure *
         diagnosis_begin(&diagnosis, &failure->seen, site_of(failure), failure->flags, report);
     report->fingerprint = hash_string(facts, report->texts[CUCHECK_TEXT_MESSAGE]);
     cucheck_log *const log = log_of_sink(delivery.sink);
-    const bool folded = log && log_fold(log, report);
+    const struct repeat repeat = log ? log_fold(log, report) : (struct repeat){.count = 1};
     /* An exception carries the diagnosis, however often it has been logged. */
-    if (folded && !(failure->flags & CUCHECK_FLAG_THROW_))
-        return;
-
-    delivery_announce(&delivery);
-    report->numbers[CUCHECK_NUMBER_TIME_US] = wall_clock_us();
-    diagnosis.facts.is_kernel_reported = *reported_kernel() != '\0';
-    diagnosis_finish(&diagnosis, report);
-    add_stack_and_history(report, failure);
-    if (!folded)
+    if (repeat.count == 1 || (failure->flags & CUCHECK_FLAG_THROW_)) {
+        delivery_announce(&delivery);
+        report->numbers[CUCHECK_NUMBER_TIME_US] = wall_clock_us();
+        diagnosis.facts.is_kernel_reported = *reported_kernel() != '\0';
+        diagnosis_finish(&diagnosis, report);
+        add_stack_and_history(report, failure);
+    }
+    if (repeat.count == 1) {
         log_for_run(report); /* first, since a sink may end the process */
-    if (!log)
-        delivery_write(&delivery, report);
-    else if (!folded)
-        log_write(log, report);
+        deliver(&delivery, report);
+    } else if (repeat.due) {
+        deliver_count(&delivery, repeat);
+    }
 }
 
 static void see_through(struct roomy_report *roomy, const struct failure *failure, bool lasts)

@@ -66,7 +66,7 @@ void report_begin(cucheck_report *report, struct report_room *room, cucheck_libr
     report->guess = GUESS_SUSPECT;
     report->causes.count = report->hints.count = report->note_count = 0;
     report->legacy_line = NULL;
-    report->may_fold = report->has_deadline = false;
+    report->may_fold = report->is_counted = report->has_deadline = false;
     report->fingerprint = 0;
     clear_trail(&report->trail);
     for (size_t i = 0; i < TEXT_FIELD_COUNT; i++)

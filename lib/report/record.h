@@ -79,6 +79,7 @@ struct cucheck_report {
     long long numbers[NUMBER_FIELD_COUNT];
     const char *legacy_line; /* what the old helper macro would have printed, or NULL */
     bool may_fold;
+    bool is_counted;      /* by the log that its sink stands for */
     bool has_deadline;    /* a watched program waits for it, and did not ask to */
     uint64_t fingerprint; /* of what tells failures of one status at one site apart */
     struct report_room *room;

@@ -12,6 +12,7 @@
 
 struct cucheck_log {
     struct destination destination;
+    cucheck_sink wrapped; /* takes the destination's place, unless its `write` is NULL */
     struct fold_table repeats;
     cucheck_log *next;
     int flushers; /* threads that reached it through the list, which closing waits for */
@@ -31,29 +32,54 @@ static void add_to_open_logs(cucheck_log *log)
     unlock_logs();
 }
 
-static void write_count(cucheck_log *log, struct fold_entry *entry, long long count)
+bool log_wraps_sink(const cucheck_log *log)
 {
-    long long shown = atomic_load(&entry->shown);
-    do {
-        if (count <= shown)
-            return;
-    } while (!atomic_compare_exchange_weak(&entry->shown, &shown, count));
-    cucheck_report report;
-    report_begin(&report, NULL, entry->library, entry->code, &entry->site);
-    report_set_text(&report, CUCHECK_TEXT_MESSAGE, entry->message);
-    report.origin = ORIGIN_REPEAT;
-    report.numbers[CUCHECK_NUMBER_TIME_US] = wall_clock_us();
-    report.numbers[CUCHECK_NUMBER_COUNT] = count;
-    report.numbers[CUCHECK_NUMBER_THREAD] = -1;
-    destination_write(&log->destination, &report);
+    return log->wrapped.write != NULL;
 }
 
-static void write_last_counts(cucheck_log *log)
+int log_write(const cucheck_log *log, const cucheck_report *report)
+{
+    if (log_wraps_sink(log))
+        return log->wrapped.write(report, log->wrapped.data);
+    destination_write(&log->destination, report);
+    return 0;
+}
+
+bool take_count(struct repeat repeat, cucheck_report *report)
+{
+    struct fold_entry *const entry = repeat.due;
+    long long shown = atomic_load(&entry->shown);
+    do {
+        if (repeat.count <= shown)
+            return false;
+    } while (!atomic_compare_exchange_weak(&entry->shown, &shown, repeat.count));
+    report_begin(report, NULL, entry->library, entry->code, &entry->site);
+    report_set_text(report, CUCHECK_TEXT_MESSAGE, entry->message);
+    report->origin = ORIGIN_REPEAT;
+    report->numbers[CUCHECK_NUMBER_TIME_US] = wall_clock_us();
+    report->numbers[CUCHECK_NUMBER_COUNT] = repeat.count;
+    report->numbers[CUCHECK_NUMBER_THREAD] = -1;
+    return true;
+}
+
+static const cucheck_log *opened_default_log(void)
+{
+    return default_log_sink().data;
+}
+
+static void write_count(const cucheck_log *log, struct repeat repeat)
+{
+    cucheck_report report;
+    if (take_count(repeat, &report) && log_write(log, &report) != 0)
+        log_write(opened_default_log(), &report);
+}
+
+static void write_last_counts(const struct fold_table *repeats, const cucheck_log *log)
 {
     for (size_t i = 0; i < FOLD_BUCKETS; i++)
-        for (struct fold_entry *entry = atomic_load(&log->repeats.buckets[i]); entry;
+        for (struct fold_entry *entry = atomic_load(&repeats->buckets[i]); entry;
              entry = entry->next)
-            write_count(log, entry, atomic_load(&entry->count));
+            write_count(log, (struct repeat){atomic_load(&entry->count), entry});
 }
 
 static bool is_power_of_ten(long long count)
@@ -63,37 +89,37 @@ static bool is_power_of_ten(long long count)
     return count == 1;
 }
 
-/* Returns how often this failure has been seen, or 1 if it is to be written in full. */
-static long long count_repeat(cucheck_log *log, const cucheck_report *report)
+static struct repeat count_repeat(cucheck_log *log, const cucheck_report *report)
 {
+    struct repeat repeat = {.count = 1};
     /* With nothing written there is nothing to fold, and cucheck_last_report stays whole. */
     if (!report->may_fold || log->destination.kind == TO_NOWHERE || !settings()->fold ||
         atomic_load(&ending))
-        return 1;
-    long long count = 1;
-    struct fold_entry *const entry = fold_count(&log->repeats, report, &count);
-    if (entry && is_power_of_ten(count))
-        write_count(log, entry, count);
-    return count;
+        return repeat;
+    struct fold_entry *const entry = fold_count(&log->repeats, report, &repeat.count);
+    repeat.due = entry && is_power_of_ten(repeat.count) ? entry : NULL;
+    return repeat;
 }
 
-bool log_fold(cucheck_log *log, cucheck_report *report)
+struct repeat log_fold(cucheck_log *log, cucheck_report *report)
 {
-    report->numbers[CUCHECK_NUMBER_COUNT] = count_repeat(log, report);
-    return report->numbers[CUCHECK_NUMBER_COUNT] > 1;
+    const struct repeat repeat = count_repeat(log, report);
+    report->numbers[CUCHECK_NUMBER_COUNT] = repeat.count;
+    report->is_counted = true;
+    return repeat;
 }
 
-void log_write(cucheck_log *log, const cucheck_report *report)
-{
-    destination_write(&log->destination, report);
-}
-
-/* Runs only when a user's sink passes a report on; a check calls the two halves itself. */
+/* A check counts its report itself, so this counts only what a user's sink has passed on. */
 static int receive(const cucheck_report *report, void *log)
 {
-    if (report && count_repeat(log, report) == 1)
-        log_write(log, report);
-    return 0;
+    if (!report)
+        return 0;
+    if (report->is_counted && log_wraps_sink(log))
+        return log_write(log, report);
+    const struct repeat repeat = count_repeat(log, report);
+    if (repeat.due)
+        write_count(log, repeat);
+    return repeat.count == 1 ? log_write(log, report) : 0;
 }
 
 cucheck_sink cucheck_log_sink(cucheck_log *log)
@@ -125,7 +151,7 @@ cucheck_sink default_log_sink(void)
 
 bool is_default_log_silent(void)
 {
-    return log_of_sink(default_log_sink())->destination.kind == TO_NOWHERE;
+    return opened_default_log()->destination.kind == TO_NOWHERE;
 }
 
 static void open_runs_log(void)
@@ -164,11 +190,19 @@ cucheck_log *log_create(const char *target, cucheck_format format, const char **
     return log;
 }
 
-void cucheck_log_close(cucheck_log *log)
+cucheck_log *log_create_for_sink(cucheck_sink sink)
 {
+    cucheck_log *const log = calloc(1, sizeof *log);
     if (!log)
-        return;
-    write_last_counts(log);
+        return NULL;
+    log->wrapped = sink;
+    add_to_open_logs(log);
+    return log;
+}
+
+static void free_log(cucheck_log *const *closed)
+{
+    cucheck_log *const log = *closed;
     for (bool is_listed = true; is_listed;) {
         lock_logs();
         cucheck_log **link = &open_logs;
@@ -183,6 +217,15 @@ void cucheck_log_close(cucheck_log *log)
     }
     fold_clear(&log->repeats);
     free(log);
+}
+
+void cucheck_log_close(cucheck_log *log)
+{
+    if (!log)
+        return;
+    /* A cleanup function, because a wrapped sink may throw. */
+    __attribute__((cleanup(free_log))) cucheck_log *const closed = log;
+    write_last_counts(&closed->repeats, closed);
 }
 
 /* Moves the caller's hold from `log`, or from the start for NULL, to the next. */
@@ -202,7 +245,7 @@ __attribute__((destructor(101))) void logs_flush(void)
 {
     atomic_store(&ending, true);
     for (cucheck_log *log = hold_next(NULL); log; log = hold_next(log))
-        write_last_counts(log);
+        write_last_counts(&log->repeats, log_wraps_sink(log) ? opened_default_log() : log);
 }
 
 /* A child's failures are its own: it shows its first in full, and not its parent's counts. */

@@ -45,11 +45,18 @@ FAILING(realloc, (void *ptr, size_t size), ptr, size)
 enum { NOTHING_FAILED = 42 };
 static long failing_allocation;
 
+static int take(const cucheck_report *report, void *unused)
+{
+    (void)report, (void)unused;
+    return 0;
+}
+
 static void report_and_end(void)
 {
     countdown = failing_allocation;
     CUCHECK_TRY_AS(CUCHECK_LIB_CUDA, 35);
     cucheck_log_close(cucheck_log_open("none", CUCHECK_FORMAT_TEXT));
+    cucheck_log_close(cucheck_log_wrap((cucheck_sink){take, NULL}));
     cucheck_timer_destroy(cucheck_timer_create("label"));
     cucheck_event_destroy(cucheck_event_create());
     cucheck_register_library("own", &(cucheck_status_row){.code = 1, .name = "ONE"}, 1);

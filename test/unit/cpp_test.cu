@@ -124,6 +124,29 @@ TEST(a_sink_may_throw)
     assert_int_equal(captured.count, 1);
 }
 
+TEST(a_wrapped_sink_may_throw_for_a_count)
+{
+    cucheck_log *const log =
+        cucheck_log_wrap({[](const cucheck_report *report, void *) -> int {
+                              throw cucheck_report_number(report, CUCHECK_NUMBER_COUNT);
+                          },
+                          nullptr});
+    const cucheck_sink previous = cucheck_set_sink(cucheck_log_sink(log));
+    std::string thrown;
+    const auto note_throw = [&](auto action) {
+        try {
+            action();
+        } catch (long long count) {
+            thrown += std::to_string(count) + " ";
+        }
+    };
+    for (int i = 0; i < 11; i++)
+        note_throw([] { fail_at(1, 0); });
+    std::thread([=] { cucheck_set_sink(previous); }).join();
+    note_throw([=] { cucheck_log_close(log); });
+    assert_string_equal(thrown.c_str(), "1 10 11 ");
+}
+
 namespace solver
 {
 struct grid {
@@ -171,6 +194,7 @@ int main()
         CAPTURING(throw_reports_then_throws),
         CAPTURING(a_time_that_is_not_ready_throws),
         CAPTURING(a_sink_may_throw),
+        CAPTURING(a_wrapped_sink_may_throw_for_a_count),
         CAPTURING(frames_are_demangled),
         CAPTURING(drop_in_check_uses_a_programs_own_names),
     };

@@ -322,6 +322,98 @@ TEST(a_site_that_never_repeats_leaves_room_for_the_others)
         occurrences(RUN(chatter_then_repeat, "CUCHECK_BACKTRACE=0").errors, ": error: "), 5001);
 }
 
+static int print_count(const cucheck_report *report, void *result)
+{
+    fprintf(stderr, "[%lld]", cucheck_report_number(report, CUCHECK_NUMBER_COUNT));
+    return *(const int *)result;
+}
+
+static int wrapped_result;
+
+static cucheck_log *repeat_into_a_wrapped_sink(void)
+{
+    cucheck_log *const log = cucheck_log_wrap((cucheck_sink){print_count, &wrapped_result});
+    CUCHECK_SCOPED_SINK(cucheck_log_sink(log));
+    for (int i = 0; i < 123; i++)
+        fail_once();
+    return log;
+}
+
+static void repeat_and_close(void)
+{
+    cucheck_log_close(repeat_into_a_wrapped_sink());
+}
+
+static void repeat_and_leave_open(void)
+{
+    repeat_into_a_wrapped_sink();
+}
+
+static void repeat_and_pass_on(void)
+{
+    wrapped_result = 1;
+    repeat_and_close();
+}
+
+static int hand_to(const cucheck_report *report, void *log)
+{
+    const cucheck_sink sink = cucheck_log_sink(log);
+    return sink.write(report, sink.data);
+}
+
+static void repeat_through_another_sink(void)
+{
+    cucheck_log *const log = cucheck_log_wrap((cucheck_sink){print_count, &wrapped_result});
+    cucheck_set_sink((cucheck_sink){hand_to, log});
+    for (int i = 0; i < 12; i++)
+        fail_once();
+    fail_at(6, 0);
+    cucheck_set_sink((cucheck_sink){0});
+    cucheck_log_close(log);
+}
+
+TEST(a_wrapped_sink_gets_the_first_report_and_then_counts)
+{
+    assert_string_equal(RUN(repeat_and_close, NULL).errors, "[1][10][100][123]");
+    assert_string_equal(RUN(repeat_through_another_sink, NULL).errors, "[1][10][1][12]");
+    assert_int_equal(occurrences(RUN(repeat_and_close, "CUCHECK_FOLD=0").errors, "[1]"), 123);
+
+    const char *const errors = RUN(repeat_and_pass_on, NULL).errors;
+    assert_int_equal(occurrences(errors, headline), 1);
+    assert_int_equal(occurrences(errors, ": note: "), 3);
+    assert_contains(errors, ", 123 times");
+}
+
+TEST(a_wrapped_sink_is_not_called_at_exit)
+{
+    const char *const errors = RUN(repeat_and_leave_open, NULL).errors;
+    assert_contains(errors, "[1][10][100]site.c:5: note: ");
+    assert_contains(errors, ", 123 times");
+}
+
+static int fail_inside(const cucheck_report *report, void *unused)
+{
+    (void)report, (void)unused;
+    return fail_at(7, 0) != 1;
+}
+
+static void misuse_a_wrapped_sink(void)
+{
+    assert_null(cucheck_log_wrap((cucheck_sink){0}));
+    cucheck_set_sink(cucheck_log_sink(cucheck_log_wrap((cucheck_sink){fail_inside, NULL})));
+    for (int i = 0; i < 10; i++)
+        fail_once();
+}
+
+TEST(a_wrapped_sink_may_use_checks)
+{
+    const char *const errors = RUN(misuse_a_wrapped_sink, NULL).errors;
+    assert_contains(errors, "`write` is NULL");
+    assert_int_equal(occurrences(errors, "site.c:7: error"), 1);
+    assert_int_equal(occurrences(errors, ", 2 times"), 1);
+    assert_lacks(errors, "site.c:5");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -338,6 +430,9 @@ int main(void)
         cmocka_unit_test(processes_do_not_interleave_in_a_pipe),
         cmocka_unit_test(only_true_repeats_fold),
         cmocka_unit_test(a_site_that_never_repeats_leaves_room_for_the_others),
+        cmocka_unit_test(a_wrapped_sink_gets_the_first_report_and_then_counts),
+        cmocka_unit_test(a_wrapped_sink_is_not_called_at_exit),
+        cmocka_unit_test(a_wrapped_sink_may_use_checks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
