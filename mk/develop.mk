@@ -143,13 +143,20 @@ $(T)/sample_threads: test/programs/sample_threads.c $(SHARED) \
 	$(call say,CC)
 	$(Q)$(TEST_CC) -Isrc $(CPPFLAGS) $(filter %.c %.o,$^) -o $@ $(USE_SHARED) $(COMMAND_DEPENDENCIES)
 
-test-programs: all $(T)/sample_threads $(UNIT_TESTS) $(GPU_TESTS) $(GPU_PROGRAMS) $(STUB) $(FAKE) $(MODERN) examples \
+NEEDED_WITHOUT_GPU := all $(T)/sample_threads $(UNIT_TESTS) $(GPU_TESTS) $(STUB) $(FAKE) $(MODERN) examples \
 	$(if $(wildcard build/wheelhouse),$(WHEEL))
+test-programs: $(NEEDED_WITHOUT_GPU) $(GPU_PROGRAMS)
 
 TEST_ENVIRONMENT = BUILD=$(abspath $(BUILD)) CUDA_HOME=$(CUDA_HOME)
 
-test: test-programs ## all tests; those that need a GPU are skipped without one
-	$(Q)$(TEST_ENVIRONMENT) test/run $(UNIT_TESTS) $(wildcard test/shell/*.sh) $(GPU_TESTS) $(wildcard test/gpu/*.sh)
+# The longest come first, so that none is left to run alone.
+ALL_SUITES := $(addprefix test/shell/,jobs.sh watch.sh faults.sh)
+ALL_SUITES += $(filter-out $(ALL_SUITES),$(wildcard test/shell/*.sh)) $(UNIT_TESTS) $(GPU_TESTS) $(wildcard test/gpu/*.sh)
+suite_named = $(or $(filter %/$(1),$(ALL_SUITES)),$(error No suite is named $(1); try sink_test or shell/jobs.sh))
+CHOSEN_SUITES = $(if $(strip $(SUITES)),$(foreach name,$(SUITES),$(call suite_named,$(name))),$(ALL_SUITES))
+
+test: $(if $(HAS_GPU)$(PORTABILITY),test-programs,$(NEEDED_WITHOUT_GPU)) ## the tests; PORTABILITY=1 adds the slow ones
+	$(Q)$(TEST_ENVIRONMENT) test/run $(CHOSEN_SUITES)
 
 unit-test: $(UNIT_TESTS) ## the tests to run with SANITIZE=address,undefined or SANITIZE=thread
 	$(Q)$(TEST_ENVIRONMENT) test/run $(UNIT_TESTS)

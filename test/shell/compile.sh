@@ -44,6 +44,7 @@ test_cuda_12() {
 
 # These include NVML's header, which the usual toolkit may lack.
 test_the_library_builds_with_cuda_12() {
+    slow_portability_check
     local include=$ROOT/build/cuda12/targets/x86_64-linux/include
     [ -f "$include/nvml.h" ] || skip "scripts/setup --ci fetches CUDA 12's headers"
     expect 0 find "$ROOT"/lib/{cuda,diagnose,agent,attach,intercept} -name '*.c' -exec \

@@ -86,6 +86,7 @@ install_and_run_an_example() {
 }
 
 test_from_the_tarball() {
+    slow_portability_check
     [ -e "$ROOT/.git" ] || skip "not a git checkout"
     install_at dist BUILD="$PWD"
     tar xzf libcucheck-*.tar.gz

@@ -4,6 +4,7 @@
 PATH=$PATH:$BUILD/nvdisasm/bin
 
 test_against_nvdisasm() {
+    slow_portability_check
     command -v nvdisasm || skip "no nvdisasm"
     gcc -I"$ROOT/lib" "$ROOT/test/programs/decode.c" "$ROOT/lib/dump/instruction.c" -o decode
     for sm in $(nvcc --list-gpu-code | grep -xE 'sm_(75|80|90|100|120)'); do

@@ -25,10 +25,8 @@ test_includes_point_one_way() {
 
 # Prints "USER USED SYMBOL" for each file of lib/ that uses a symbol of another.
 list_calls() {
-    local source
-    for source in $(cd "$ROOT/lib" && find . -name '*.c' -printf '%P\n'); do
-        nm -g "$BUILD/obj/lib/${source%.c}.o" | sed "s|^|$source |"
-    done >symbols
+    find "$ROOT/lib" -name '*.c' -printf '%P\n' | sed 's/c$/o/' | env -C "$BUILD/obj/lib" xargs nm -gA |
+        sed 's/o:/c /' >symbols
     awk 'NR == FNR { if (NF == 4 && $4 !~ /^(nvtx|DW\.)/) home[$4] = $1; next }
         NF == 3 && $3 in home { print $1, home[$3], $3 }' symbols symbols
 }

@@ -60,6 +60,7 @@ test_mps_leaves_dumps_off() {
 }
 
 test_the_tables_hold_against_the_newest_headers() {
+    slow_portability_check
     needs newest
     local include=$ROOT/build/newest/include
     gcc -E -P -isystem "$include" "$ROOT/test/support/vendor_headers.h" | "$ROOT/test/support/list-statuses" >vendor_statuses.h
@@ -87,6 +88,7 @@ test_npp_is_named_as_the_loaded_one_numbers_it() {
 }
 
 test_arm_with_signed_return_addresses() {
+    slow_portability_check
     needs arm
     local tool=aarch64-linux-gnu
     local libraries=$ROOT/build/arm/lib/$tool flags=(-O2 -g -mbranch-protection=standard -isystem "$ROOT/build/arm/include")

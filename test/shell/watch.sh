@@ -173,6 +173,7 @@ test_with_no_driver_nothing_of_it_is_found() {
 }
 
 test_a_build_for_coverage_still_forwards_dlsym() {
+    slow_portability_check
     (unset MAKEFLAGS MAKELEVEL && expect 0 make -C "$ROOT" -j2 BUILD="$PWD/covered" CUDA_HOME="$CUDA_HOME" CFLAGS='-O0 --coverage')
     program
     PATH=$PWD/covered/bin:$PATH catches runtime

@@ -47,6 +47,7 @@ test_in_a_clean_environment() {
 }
 
 test_from_a_git_url() {
+    slow_portability_check
     [ -e "$ROOT/.git" ] || skip "not a git checkout"
     mkdir "a temporary folder"
     TMPDIR="$PWD/a temporary folder" CUDA_HOME=/none CFLAGS=-O0 \

@@ -18,6 +18,8 @@ skip() {
     exit 77
 }
 
+slow_portability_check() { [ -n "${PORTABILITY-}" ] || skip "PORTABILITY=1 runs it"; }
+
 # expect STATUS COMMAND...: runs it, keeping stdout and stderr in the file `output`.
 expect() {
     local wanted=$1 status=0
