@@ -3,6 +3,7 @@
  * It uses only Python's stable ABI. */
 #include "frameworks/cupy_pool.h"
 
+#include "frameworks/python_symbols.h"
 #include "os/modules.h"
 
 #include <dlfcn.h>
@@ -102,9 +103,6 @@ static void hooked_destroy(void *memory)
     events->freed(CUPY, read_address(pool.address_of_memory, memory), HOOK_FRAME);
     pool.destroy(memory);
 }
-
-#define FIND(member, name) \
-    (python.member = __extension__(__typeof__(python.member)) dlsym(RTLD_DEFAULT, name))
 
 static bool find_python(void)
 {

@@ -1,6 +1,7 @@
 #include "frameworks/python.h"
 
 #include "frameworks/python_display.h"
+#include "frameworks/python_symbols.h"
 #include "util/hash.h"
 #include "util/python_layout.h"
 #include "util/python_lines.h"
@@ -18,9 +19,6 @@ static struct {
     ssize_t (*length_of)(const char *string);
     uint32_t (*character_of)(const char *string, ssize_t index);
 } python;
-
-#define FIND(member, name) \
-    (python.member = __extension__(__typeof__(python.member)) dlsym(RTLD_DEFAULT, name))
 
 void python_find(void)
 {

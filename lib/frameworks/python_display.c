@@ -1,5 +1,6 @@
 #include "frameworks/python_display.h"
 
+#include "frameworks/python_symbols.h"
 #include "util/text.h"
 
 #include <dlfcn.h>
@@ -28,9 +29,6 @@ static struct {
     object *(*import)(const char *name);
     void (*release)(object *value);
 } python;
-
-#define FIND(member, name) \
-    (python.member = __extension__(__typeof__(python.member)) dlsym(RTLD_DEFAULT, name))
 
 void python_display_find(void)
 {
