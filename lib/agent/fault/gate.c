@@ -15,7 +15,7 @@
 /* A gate delays a copy by up to 8 µs, so small copies get gates only while those take under 2% of
  * the time. Pausing and resuming is slow too, so a pause outlasts the need for it. */
 static const double ms_for_each_gate = 0.4;
-static const double most_saved_ms = 400;
+static const double most_saved_ms = 20;
 static const long long least_pause_ms = 100;
 static const uint64_t large_copy = 32 << 20;
 
