@@ -1,6 +1,10 @@
-"""PyTorch work, all launch-bound but the transformer. As launches.cu does, it times a batch for each line on stdin."""
+"""PyTorch work, all launch-bound but the transformer and ResNet.
+
+As launches.cu does, it times a batch for each line on stdin. With arguments, it prints the memory that each takes.
+"""
 
 import functools
+import itertools
 import sys
 import time
 from collections.abc import Callable
@@ -8,13 +12,18 @@ from collections.abc import Callable
 import torch
 
 torch.set_num_threads(1)
-layers = [layer for _ in range(12) for layer in (torch.nn.Linear(64, 64), torch.nn.LayerNorm(64), torch.nn.GELU())]
-model = torch.nn.Sequential(*layers).cuda()
-optimiser = torch.optim.SGD(model.parameters(), lr=1e-4)
 batch = torch.ones(8, 64, device="cuda")
 
 
+@functools.cache
+def small_model() -> tuple[torch.nn.Module, torch.optim.Optimizer]:
+    layers = [layer for _ in range(12) for layer in (torch.nn.Linear(64, 64), torch.nn.LayerNorm(64), torch.nn.GELU())]
+    model = torch.nn.Sequential(*layers).cuda()
+    return model, torch.optim.SGD(model.parameters(), lr=1e-4)
+
+
 def step() -> None:
+    model, optimiser = small_model()
     optimiser.zero_grad()
     model(batch).square().mean().backward()
     optimiser.step()
@@ -32,6 +41,32 @@ def transformer_step() -> None:
     adam.zero_grad()
     encoder(tokens).square().mean().backward()
     adam.step()
+
+
+@functools.cache
+def resnet() -> tuple[torch.nn.Module, torch.optim.Optimizer, torch.Tensor]:
+    import torchvision
+
+    model = torchvision.models.resnet50().cuda()
+    return model, torch.optim.SGD(model.parameters(), 1e-4, 0.9), torch.randn(32, 3, 224, 224, device="cuda")
+
+
+def resnet_step() -> None:
+    model, optimiser, images = resnet()
+    optimiser.zero_grad()
+    model(images).square().mean().backward()
+    optimiser.step()
+
+
+lengths = itertools.count()
+
+
+def step_of_new_length() -> None:
+    """Its tensors' sizes have not been seen before, so the guard has nothing to reuse as it is."""
+    model, optimiser = small_model()
+    optimiser.zero_grad()
+    model(torch.ones(8 + next(lengths), 64, device="cuda")).square().mean().backward()
+    optimiser.step()
 
 
 def add() -> None:
@@ -57,10 +92,21 @@ def run(work: Callable[[], None], count: int) -> None:
     torch.cuda.synchronize()
 
 
-for line in sys.stdin:
-    work, count = {"pytorch-step": (step, 3), "pytorch-transformer": (transformer_step, 1)}.get(
-        line.strip(), (add_into_new if "new" in line else add, 500)
-    )
+STEPS = {
+    "pytorch-step": (step, 3),
+    "pytorch-step-of-fresh-sizes": (step_of_new_length, 3),
+    "pytorch-transformer": (transformer_step, 1),
+    "pytorch-resnet": (resnet_step, 1),
+}
+
+for name in sys.argv[1:]:
+    torch.cuda.empty_cache()
+    before = torch.cuda.device_memory_used()
+    run(STEPS[name][0], 40)
+    print(f"  {name:34} {(torch.cuda.device_memory_used() - before) >> 20:10} MiB", flush=True)
+
+for line in [] if sys.argv[1:] else sys.stdin:
+    work, count = STEPS.get(line.strip(), (add_into_new if "new" in line else add, 500))
     run(work, 1 + count // 10)
     start = time.perf_counter_ns()
     deep_in_python(work, count, 100 if "100-frames" in line else 0)

@@ -39,12 +39,6 @@ static void on_record_made(int descriptor)
     follow_caches_at_first_call();
 }
 
-static void before_python_module(const char *path)
-{
-    guard_before_python_module(path);
-    follow_caches_at_import(path);
-}
-
 /* After a fault, the process has a better reason to fail. */
 static void deliver_shortage_unless_faulted(struct shortage_origin origin)
 {
@@ -69,7 +63,7 @@ const struct watcher *start_watcher(void)
                                                    .make_call = dispatch_call,
                                                    .make_nccl_call = make_nccl_call,
                                                    .takes_signal = crash_yield,
-                                                   .imports = before_python_module,
+                                                   .imports = follow_caches_at_import,
                                                    .attaches_profiler = note_profiler,
                                                    .choose_for_driver = choose_for_driver,
                                                    .choose_for_debugger = choose_for_debugger};

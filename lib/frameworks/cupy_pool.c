@@ -3,6 +3,8 @@
  * It uses only Python's stable ABI. */
 #include "frameworks/cupy_pool.h"
 
+#include "frameworks/array_guard.h"
+#include "frameworks/cupy_arrays.h"
 #include "frameworks/python_symbols.h"
 #include "os/modules.h"
 
@@ -50,6 +52,7 @@ static struct {
 static struct {
     method *allocate;
     bool takes_vector;
+    bool moves_arrays;
     destructor *destroy;
     getter *address_of_pointer;
     getter *address_of_memory;
@@ -86,21 +89,31 @@ static void *hooked_allocate(void *self, void *arguments, ssize_t count, void *k
 {
     const uint64_t size = read_size(arguments, count);
     depth++;
+    is_allocating_movable_array = pool.moves_arrays;
     void *const pointer = pool.allocate(self, arguments, count, keywords);
+    is_allocating_movable_array = false;
     depth--;
-    if (pointer && size)
-        events->allocated(
-            (struct cached_array){CUPY, read_address(pool.address_of_pointer, pointer), size,
-                                  (size + POOL_UNIT - 1) / POOL_UNIT * POOL_UNIT},
-            HOOK_FRAME);
+    const uint64_t block = pointer && size ? read_address(pool.address_of_pointer, pointer) : 0;
+    if (block)
+        events->allocated((struct cached_array){CUPY, block, size,
+                                                (size + POOL_UNIT - 1) / POOL_UNIT * POOL_UNIT},
+                          HOOK_FRAME);
     else if (!pointer && python.is_raising(*python.memory_error))
         events->ran_out(CUPY, size, HOOK_FRAME);
+    if (block && pool.moves_arrays)
+        move_cupy_array(pointer, block, size);
     return pointer;
 }
 
 static void hooked_destroy(void *memory)
 {
-    events->freed(CUPY, read_address(pool.address_of_memory, memory), HOOK_FRAME);
+    const uint64_t start = read_address(pool.address_of_memory, memory);
+    const uint64_t block = pool.moves_arrays ? array_guard->find(start).block : 0;
+    events->freed(CUPY, block ? block : start, HOOK_FRAME);
+    if (block) {
+        replace_cupy_address(memory, start, block);
+        array_guard->release(start);
+    }
     pool.destroy(memory);
 }
 
@@ -177,6 +190,7 @@ void follow_cupy_pool(const struct cache_events *given)
     events = given;
     pool.allocate = allocator->function;
     pool.takes_vector = allocator->flags == TAKES_VECTOR_AND_KEYWORDS;
+    pool.moves_arrays = array_guard && prepare_to_move_cupy_arrays();
     pool.destroy = *destroy;
     *destroy = hooked_destroy;
     allocator->function = hooked_allocate;

@@ -3,17 +3,9 @@
 #include "os/settings.h"
 #include "util/text.h"
 
-static const char no_cache[] = "PYTORCH_NO_CUDA_MEMORY_CACHING";
-
-void switch_pytorch_cache_off(void)
-{
-    if (!environment(no_cache))
-        set_environment(no_cache, "1");
-}
-
 bool is_pytorch_cache_off(void)
 {
-    const char *const setting = environment(no_cache);
+    const char *const setting = environment("PYTORCH_NO_CUDA_MEMORY_CACHING");
     return setting && strcmp(setting, "1") == 0;
 }
 

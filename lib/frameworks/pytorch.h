@@ -4,9 +4,7 @@
 
 #include <stdbool.h>
 
-/* Makes each tensor a buffer of its own, unless the user has chosen. Call it before PyTorch starts.
- */
-void switch_pytorch_cache_off(void);
+/* Has the user made each tensor a buffer of its own? */
 bool is_pytorch_cache_off(void);
 
 /* Is this the path of a module that allocates and frees for PyTorch? */

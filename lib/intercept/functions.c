@@ -165,7 +165,7 @@ static const struct driver_function functions[] = {
     ROW("cuMemUnmap", OP_UNMAP, SYNC_NONE, POINTER, SIZE),
     ROW("cuArrayDestroy", OP_OTHER, SYNC_CONTEXT, 0),
     ROW("cuMipmappedArrayDestroy", OP_OTHER, SYNC_CONTEXT, 0),
-    ROW("cuMemGetInfo", OP_QUERY_FREE_MEMORY, SYNC_NONE, 0),
+    ROW("cuMemGetInfo", OP_QUERY_FREE_MEMORY, SYNC_NONE, RESULT),
     SINCE(12020, "cuMemPrefetchAsync", OP_OTHER_WORK, SYNC_NONE, OTHER, OTHER, OTHER, OTHER, STREAM),
     ROW("cuMemPrefetchAsync", OP_OTHER_WORK, SYNC_NONE, OTHER, OTHER, OTHER, STREAM),
     ROW("cuMem*PrefetchBatchAsync", OP_OTHER_WORK, SYNC_NONE, OTHER, OTHER, COUNT, OTHER, OTHER, OTHER, OTHER, STREAM),

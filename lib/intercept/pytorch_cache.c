@@ -3,13 +3,16 @@
  * parameters, so a function that has changed is not found. */
 #include "intercept/pytorch_cache.h"
 
+#include "frameworks/array_guard.h"
+#include "frameworks/pytorch.h"
 #include "intercept/exports.h"
 #include "intercept/imports.h"
 #include "intercept/module_tables.h"
+#include "intercept/pytorch_tensors.h"
 #include "os/modules.h"
+#include "os/output.h"
 #include "util/text.h"
 
-#define ALLOCATOR_FILE "libc10_cuda.so"
 #define PROFILER_FILE "libc10.so"
 
 static const char usage_symbol[] = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE";
@@ -31,7 +34,7 @@ static void (*next_failure)(int64_t size, size_t used, size_t reserved, struct d
 static void (*next_throw)(void *exception, const struct type_info *type, void (*destroy)(void *));
 
 static const struct cache_events *events;
-static bool hears_tensors;
+static bool hears_tensors, moves_tensors;
 static _Thread_local uint64_t wanted_size; /* of the allocation that is under way; 0 if unknown */
 
 /* `size` is that of the block, and negative at a free. */
@@ -41,6 +44,8 @@ __attribute__((hot)) static void hooked_usage(void *start, int64_t size, size_t 
     if (size > 0) {
         const uint64_t exact = wanted_size <= (uint64_t)size ? wanted_size : 0;
         wanted_size = 0;
+        if (moves_tensors && !is_allocating_movable_array)
+            array_guard->leave_in_cache((uint64_t)size);
         events->allocated((struct cached_array){PYTORCH, (uintptr_t)start, exact, (uint64_t)size},
                           HOOK_FRAME);
     } else {
@@ -83,6 +88,22 @@ static void *choose_hook(const char *symbol, void *bound)
     return strcmp(symbol, "__cxa_throw") == 0 ? WRAP(throw, "libstdc++.so") : NULL;
 }
 
+/* Its table of virtual functions, or NULL. A C++ program has the variable in its own file. */
+static void *const *functions_of_allocator(void)
+{
+    void *const *const *const *const allocator =
+        find_export("", "_ZN3c104cuda20CUDACachingAllocator9allocatorE").address;
+    return allocator && *allocator ? **allocator : NULL;
+}
+
+/* Other backends make each tensor a buffer of its own, or are the user's. */
+static bool has_native_cache(void)
+{
+    void *const *const functions = functions_of_allocator();
+    const struct type_info *const type = functions ? functions[-1] : NULL;
+    return !is_pytorch_cache_off() && (!type || strstr(type->name, "NativeCachingAllocator"));
+}
+
 #ifdef __x86_64__
 static void *(*next_allocate)(void *result, void *allocator, size_t size);
 
@@ -94,17 +115,37 @@ static void *hooked_allocate(void *result, void *allocator, size_t size)
     return next_allocate(result, allocator, size);
 }
 
+static void end_movable_allocation(const bool *is_movable)
+{
+    (void)is_movable;
+    is_allocating_movable_array = false;
+}
+
+/* Without its cache, the allocator tells the profiler nothing, and its buffer is guarded already. A
+ * pool may also have come into use meanwhile, on another thread. */
+__attribute__((hot)) static void *allocate_and_move(void *result, void *allocator, size_t size)
+{
+    __attribute__((cleanup(end_movable_allocation))) const bool is_movable =
+        size && are_tensors_movable();
+    is_allocating_movable_array = is_movable;
+    hooked_allocate(result, allocator, size);
+    if (is_movable && !wanted_size && are_tensors_movable())
+        move_tensor(result, size);
+    return result;
+}
+
 /* Allocator::allocate is the first virtual function, after the two for the destructor. */
 static void hear_exact_sizes(const struct dl_phdr_info *module)
 {
     enum { ALLOCATE = 2 };
-    void *const *const *const *const allocator =
-        find_export(ALLOCATOR_FILE, "_ZN3c104cuda20CUDACachingAllocator9allocatorE").address;
-    void *const *const entry = allocator && *allocator ? **allocator + ALLOCATE : NULL;
+    void *const *const functions = functions_of_allocator();
+    void *const *const entry = functions ? functions + ALLOCATE : NULL;
     if (!entry || !is_in_segment(module, (uintptr_t)entry, PF_R))
         return; /* as for a user's own allocator */
     next_allocate = __extension__(__typeof__(next_allocate))(*entry);
-    overwrite_word(module, (uintptr_t)entry, (uintptr_t)hooked_allocate);
+    moves_tensors = array_guard && has_native_cache() && prepare_to_move_tensors(module, functions);
+    overwrite_word(module, (uintptr_t)entry,
+                   moves_tensors ? (uintptr_t)allocate_and_move : (uintptr_t)hooked_allocate);
 }
 #else
 static void hear_exact_sizes(const struct dl_phdr_info *module)
@@ -117,7 +158,7 @@ static int find_allocator(struct dl_phdr_info *module, size_t size, void *found)
 {
     (void)size;
     *(struct dl_phdr_info *)found = *module;
-    return starts_with(file_name_of(module->dlpi_name), ALLOCATOR_FILE);
+    return starts_with(file_name_of(module->dlpi_name), PYTORCH_ALLOCATOR_FILE);
 }
 
 void follow_pytorch_cache(const struct cache_events *given)
@@ -128,8 +169,11 @@ void follow_pytorch_cache(const struct cache_events *given)
         return;
     events = given;
     redirect_imports(&module, choose_hook);
-    if (!hears_tensors)
-        return;
-    hear_exact_sizes(&module);
-    events->followed(PYTORCH);
+    if (hears_tensors) {
+        hear_exact_sizes(&module);
+        events->followed(PYTORCH);
+    }
+    if (array_guard && !moves_tensors && has_native_cache())
+        print_warning("the guard does not know this build of PyTorch, so it guards only the "
+                      "segments of its cache: PYTORCH_NO_CUDA_MEMORY_CACHING=1 guards each tensor");
 }

@@ -78,7 +78,9 @@ struct damage {
         uint64_t last;
         size_t count; /* of bytes */
     } before, after;
-    uint32_t site; /* of the call that found it, or 0 */
+    uint32_t site;  /* of the call that found it, or 0 */
+    uint32_t users; /* if over 1, that many buffers had its place since `first_moment` */
+    uint64_t first_moment;
 };
 
 /* Where and when a framework ran out of memory. The record has the rest. */

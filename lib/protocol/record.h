@@ -56,7 +56,8 @@ enum object_kind {
     EVENT_HANDLE,
     GRAPH_HANDLE,
     PYTORCH_TENSOR, /* these two lie in a buffer of their cache */
-    CUPY_ARRAY
+    CUPY_ARRAY,
+    MOVED_ARRAY /* the guarded buffer that the program is given in place of one of those */
 };
 
 static inline bool is_handle(enum object_kind kind)
@@ -69,7 +70,7 @@ static inline bool is_array(enum object_kind kind)
     return kind == PYTORCH_TENSOR || kind == CUPY_ARRAY;
 }
 
-/* One of the driver's. */
+/* One of the driver's, or of the guard's. */
 static inline bool is_buffer(enum object_kind kind)
 {
     return kind != NO_OBJECT && !is_handle(kind) && !is_array(kind);
@@ -232,7 +233,6 @@ struct guarded_range {
     uint64_t start;
     uint64_t size;
     flag is_exact;
-    flag has_no_caches; /* of PyTorch and CuPy */
 };
 
 struct recorded_context {

@@ -32,25 +32,43 @@ struct location place_pointer(const struct record_view *view, uint64_t address, 
     return (struct location){.is = host ? host->kind : IN_UNKNOWN, .address = address};
 }
 
-/* Once the addresses have gone round, a newer buffer may lie where an older one did. */
+/* Buffers take turns at a place, and once the addresses have gone round, at places that overlap. */
 static void search_neighbours(struct object *best, const struct object *objects, size_t count,
-                              struct extent range)
+                              struct extent range, uint64_t moment)
 {
     for (const struct object *each = objects; each < objects + count; each++)
-        if (is_buffer(each->kind) && each->serial > best->serial &&
+        if (is_buffer(each->kind) && each->serial > best->serial && each->born <= moment &&
             distance_between(extent_of(each), range) < GUARD_GAP / 2)
             *best = *each;
 }
 
-struct object find_guarded_near(const struct record *record, uint64_t start, uint64_t size)
+struct object find_guarded_near(const struct record *record, struct extent range, uint64_t moment)
 {
     struct object best = {0};
-    if (is_guarded(record, start)) {
-        search_neighbours(&best, record->live, live_count(record), (struct extent){start, size});
+    if (is_guarded(record, range.start)) {
+        search_neighbours(&best, record->live, live_count(record), range, moment);
         search_neighbours(&best, record->ended_buffers.each, ended_count(&record->ended_buffers),
-                          (struct extent){start, size});
+                          range, moment);
     }
     return best;
+}
+
+struct place_users find_users_of_place(const struct record *record, const struct object *latest,
+                                       uint64_t since)
+{
+    const struct ended_objects *const ended = &record->ended_buffers;
+    struct place_users users = {.count = 1, .sites = {latest->born_site}};
+    for (size_t back = 1; back <= ended_count(ended); back++) {
+        const struct object *const each = &ended->each[(ended->count - back) % KEPT_ENDED_OBJECTS];
+        if (each->start != latest->start || each->size != latest->size || each->born < since)
+            continue;
+        size_t place = 0;
+        while (place < users.count && users.sites[place] != each->born_site)
+            place++;
+        if (place == users.count && place < MOST_PLACE_USERS)
+            users.sites[users.count++] = each->born_site;
+    }
+    return users;
 }
 
 struct object find_buffer_below(const struct record *record, uint64_t address, uint64_t moment)

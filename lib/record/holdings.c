@@ -68,7 +68,7 @@ static size_t add_blocks(struct block *blocks, const struct object *objects, siz
 {
     size_t added = 0;
     for (const struct object *each = objects; each < objects + count; each++)
-        if (is_buffer(each->kind) || is_array(each->kind))
+        if ((is_buffer(each->kind) && each->kind != MOVED_ARRAY) || is_array(each->kind))
             blocks[added++] = (struct block){.start = each->start,
                                              .size = each->size,
                                              .serial = each->serial,

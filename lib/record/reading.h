@@ -117,9 +117,18 @@ static inline bool is_guarded(const struct record *record, uint64_t address)
     return address - record->guard.start < record->guard.size;
 }
 
-/* The guarded buffer, live or not, that a range is in or beside; of kind NO_OBJECT if there is
- * none. */
-struct object find_guarded_near(const struct record *record, uint64_t start, uint64_t size);
+/* The latest guarded buffer by that moment, live or not, that a range is in or beside; of kind
+ * NO_OBJECT if there is none. */
+struct object find_guarded_near(const struct record *record, struct extent range, uint64_t moment);
+
+/* The distinct sites of the buffers that have had the same place and size, the latest first. */
+enum { MOST_PLACE_USERS = 4 };
+struct place_users {
+    size_t count;
+    uint32_t sites[MOST_PLACE_USERS];
+};
+struct place_users find_users_of_place(const struct record *record, const struct object *latest,
+                                       uint64_t since);
 
 /* The live buffer that ends nearest below an address, and less than its own size away; of kind
  * NO_OBJECT if there is none. */

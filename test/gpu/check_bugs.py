@@ -230,6 +230,8 @@ GUARD: dict[str, list[str]] = {
     "write_slack_and_exit": [*SLACK, "found: at the end"],
     "write_slack_and_reset": SLACK,
     "write_ordered_slack": ["cause: past the end of a stream-ordered buffer", "found: @freed_in_order"],
+    "write_slack_after_many": ["cause: past the end of a stream-ordered buffer", "!possibly: allocated"],
+    "write_freed_after_many": ["cause: that had been freed", "freed: @freed_in_order"],
     "write_reused_slack": ["cause: at offsets 4092 to 4095"],
     "write_before": [
         "cause: before the start of a device buffer of 4000 bytes, at offsets -4 to -1",

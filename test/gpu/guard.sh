@@ -97,26 +97,70 @@ test_a_failed_call_keeps_its_cause() {
     has 'goes 96 bytes past its end'
 }
 
-# Without its cache, PyTorch aborts as it frees a tensor after a fault.
 test_triton_without_a_mask() {
     needs_frameworks
     for pair in reads:loads writes:stores; do
-        expect 134 cucheck run --guard "${FRAMEWORKS[@]}" "triton_${pair%:*}_past"
+        expect 1 cucheck run --guard "${FRAMEWORKS[@]}" "triton_${pair%:*}_past"
         has "frameworks.py:$(line_of "${pair#*:}"): error: "
-        has 'past the end of a device buffer of 3072 bytes'
+        has 'past the end of a PyTorch tensor of 3072 bytes'
     done
+}
+
+# note_at LABEL MARK: the innermost frame of such a note in the script is at that mark.
+note_at() {
+    json "$(line_of "$2") in [[f['line'] for f in n['backtrace'] if f.get('file') == '${FRAMEWORKS[1]}'][0]
+        for n in r['notes'] if n['label'] == '$1']"
+}
+finds() { needs_frameworks && expect 1 cucheck run --guard --json "${FRAMEWORKS[@]}" "$1"; }
+
+test_a_tensor_that_is_used_after_its_free() {
+    finds writes_freed_tensor
+    has 'a PyTorch tensor of 1024 bytes that had been freed'
+    note_at allocated doomed
+    note_at freed deleted
+}
+
+test_an_overrun_of_a_reused_buffer_names_its_own_tensor() {
+    finds late_overrun_faults
+    has 'past the end of a PyTorch tensor of 1024 bytes'
+    note_at allocated overrun || note_at possibly overrun
+}
+
+test_damage_is_stated_of_one_tensor_only_if_it_was_alone() {
+    finds first_overrun_into_slack
+    has '4 bytes changed past the end of a PyTorch tensor of 1000 bytes'
+    note_at allocated short
+    lacks possibly
+    finds late_overrun_into_slack
+    note_at suspect overruns
+    note_at possibly overrun
+    note_at possibly earlier
+    lacks '"allocated"'
+}
+
+test_a_missing_record_stream_is_not_hidden() {
+    needs_frameworks
+    runs_as_bare --guard "${FRAMEWORKS[@]}" lacks_record_stream
+    grep -q 5242880 bare || fail "the race does not show bare: $(cat bare)"
 }
 
 test_cupy() {
     needs_frameworks
     expect 1 cucheck run --guard "${FRAMEWORKS[@]}" cupy_writes_past
-    has 'past the end of a device buffer of 512 bytes'
+    has 'past the end of a CuPy array of 512 bytes'
     lacks "CuPy's cache"
     runs_as_bare --guard "${FRAMEWORKS[@]}" healthy_cupy
 }
 
-test_pytorch_trains() { needs_frameworks && runs_as_bare --guard "${FRAMEWORKS[@]}" healthy_training; }
-test_pytorch_captures_a_graph() { needs_frameworks && runs_as_bare --guard "${FRAMEWORKS[@]}" healthy_graph; }
-test_nccl_on_loopback() { needs_frameworks && runs_as_bare --guard "${FRAMEWORKS[@]}" healthy_nccl; }
+pytorch_runs_as_bare() { needs_frameworks && runs_as_bare --guard "${FRAMEWORKS[@]}" "${@/#/healthy_}"; }
+
+test_pytorch_trains() {
+    pytorch_runs_as_bare statistics streams threads changing_sizes training
+    lacks 'unguarded'
+}
+test_pytorch_has_graphs_and_pools() { pytorch_runs_as_bare pool graph reduce_overhead; }
+test_pytorch_shares_a_tensor() { pytorch_runs_as_bare sharing; }
+test_pytorch_with_expandable_segments() { PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True pytorch_runs_as_bare statistics streams sharing; }
+test_nccl_on_loopback() { pytorch_runs_as_bare nccl; }
 
 run_tests

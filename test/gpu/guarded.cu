@@ -407,6 +407,44 @@ static void churn_on_threads()
     print(write(allocate(1), 0));
 }
 
+// After these, the guard reuses most stream-ordered buffers.
+static void pass_sampling()
+{
+    for (int i = 0; i < 3000; i++) {
+        void *memory = nullptr;
+        OK(cudaMallocAsync(&memory, 4000, nullptr));
+        OK(cudaFreeAsync(memory, nullptr));
+    }
+}
+
+static __global__ void add_ends(float *sum, const float *values, long count)
+{
+    *sum += values[0] + values[count - 1];
+}
+
+// Each buffer is filled on one stream, and read and freed on the other. The host runs far ahead.
+static void hand_over_between_streams()
+{
+    cudaStream_t streams[] = {new_stream(), new_stream()};
+    cudaEvent_t filled_event;
+    float *const sums = filled(allocate(2), 2, 0);
+    OK(cudaEventCreate(&filled_event));
+    OK(cudaDeviceSynchronize());
+    for (long i = 0; i < 6000; i++) {
+        const long count = i % 3 ? 1000 : 1 + i;
+        const int reader = i % 5 == 0;
+        float *const values = ordered(count, streams[!reader]);
+        fill<<<1, 256, 0, streams[!reader]>>>(values, count, static_cast<float>(i % 100));
+        OK(cudaEventRecord(filled_event, streams[!reader]));
+        OK(cudaStreamWaitEvent(streams[reader], filled_event));
+        add_ends<<<1, 1, 0, streams[reader]>>>(sums + reader, values, count);
+        release_ordered(values, streams[reader]);
+    }
+    OK(cudaDeviceSynchronize());
+    print(sums);
+    print(sums + 1);
+}
+
 static void write_each_edge()
 {
     for (const long size : {1L, 15L, 16L, 17L, 511L, 512L, 2097151L, 2097152L, 2097153L}) {
@@ -451,6 +489,8 @@ static void write_byte_at(long size, long index)
     X(read_freed_small, float *const values = release(allocate(10)); allocate(10); read(values, 1)) \
     X(write_freed_large, write(release(allocate(16 * mib)), mib)) \
     X(write_freed_ordered, write(release_ordered(filled(ordered(1000), 1000, 1)), 1)) \
+    X(write_freed_after_many, pass_sampling(); write(release_ordered(filled(ordered(1000), 1000, 1)), 1)) \
+    X(write_slack_after_many, pass_sampling(); release_ordered(write(ordered(1000), 1000))) \
     X(freed_on_another_stream, float *const values = ordered(10); write_late<<<1, 1, 0, new_stream()>>>(values, 1000000000); release_ordered(values, new_stream()); OK(cudaDeviceSynchronize())) \
     X(like_a_use_after_free, float *const values = allocate(1024); write_at<<<1, 1>>>(values, 1024); release(values)) \
     X(graph_copies_freed, copy_from_freed_in_graph()) \
@@ -475,6 +515,7 @@ static void write_byte_at(long size, long index)
     X(healthy_resets, reset_many_times()) \
     X(healthy_two_contexts, copy_between_contexts()) \
     X(healthy_threads, churn_on_threads()) \
+    X(healthy_handovers, hand_over_between_streams()) \
     X(healthy_cublas, multiply(filled(allocate(99L * 99), 99L * 99, 3), allocate(99L * 99), 99)) \
     X(healthy_many_buffers, for (int i = 0; i < 7000; i++) allocate(1); print(write(allocate(1), 0)))
 // clang-format on

@@ -183,14 +183,6 @@ static void share(void)
     REQUIRE(wait(&status) > 0 && status == 0);
 }
 
-static void free_twice_in_capture(void)
-{
-    const CUdeviceptr memory = allocate(SIZE);
-    begin_capture();
-    OK(cuMemFree(memory));
-    printf("the second free gives %d\n", cuMemFree(memory));
-}
-
 static void print_pool_statistics(void)
 {
     CUmemoryPool pool = NULL;
@@ -232,8 +224,6 @@ int main(int argc, char **argv)
         copy_between_contexts();
     } else if (strcmp(name, "pool") == 0) {
         print_pool_statistics();
-    } else if (strcmp(name, "double_free") == 0) {
-        free_twice_in_capture();
     } else {
         REQUIRE(strcmp(name, "alignments") == 0);
         print_alignments();

@@ -98,6 +98,52 @@ static void free_in_order(void)
     REQUIRE(!is_mapped(memory));
 }
 
+/* A hot loop gets its buffers back, each on its own stream; a new line's free still unmaps. */
+static void reuse_in_order(void)
+{
+    const bool is_exact = strcasestr(getenv("CUCHECK_GUARD"), "exact");
+    CUstream streams[2] = {NULL};
+    CUdeviceptr latest[2] = {0};
+    CUdeviceptr memory = 0;
+    int reuses = 0;
+    OK(cuStreamCreate(&streams[1], CU_STREAM_NON_BLOCKING));
+    for (int i = 0; i < 1500; i++) {
+        OK(cuMemAllocAsync(&memory, 100, streams[i % 2]));
+        OK(cuMemFreeAsync(memory, streams[i % 2]));
+        REQUIRE(memory != latest[1 - i % 2] &&
+                cuMemFreeAsync(memory, NULL) == CUDA_ERROR_INVALID_VALUE);
+        reuses += memory == latest[i % 2];
+        latest[i % 2] = memory;
+    }
+    REQUIRE(is_exact ? reuses == 0 : reuses > 450);
+    OK(cuMemAllocAsync(&memory, 100, NULL));
+    OK(cuMemFreeAsync(memory, NULL));
+    REQUIRE(!is_mapped(memory));
+    fake.context_id++;
+    OK(cuDevicePrimaryCtxReset(0));
+    REQUIRE(!is_mapped(latest[0]) && !is_mapped(latest[1]));
+}
+
+static void use_in_order(bool faults)
+{
+    CUdeviceptr memory = 0;
+    OK(cuMemAllocAsync(&memory, 1024, NULL));
+    fake.faulting_address = faults ? memory + 1024 : fake.faulting_address;
+    fake.next_launch_faults = faults;
+    launch(&user, memory);
+    cuMemFreeAsync(memory, NULL);
+}
+
+static void use_in_turn(bool has_rival)
+{
+    for (int i = 0; i < 1200; i++) {
+        if (has_rival)
+            use_in_order(false);
+        use_in_order(i == 1199);
+    }
+    cuCtxSynchronize();
+}
+
 static void give_all_back(void)
 {
     size_t before = 0;
@@ -210,8 +256,11 @@ static void await_value(void)
     X(fault_past_end, fault_at(allocate(1000), 1 << 20)) \
     X(fault_after_free, fault_at(release(allocate(1000)), 8)) \
     X(fault_far_away, fault_at(allocate(1000), 1 << 30)) \
+    X(fault_past_reused, use_in_turn(false)) \
+    X(fault_past_rivals, use_in_turn(true)) \
     X(layouts, check_layouts()) \
     X(in_order, free_in_order()) \
+    X(reuses_in_order, reuse_in_order()) \
     X(gives_back, give_all_back()) \
     X(refusals, refuse_as_bare()) \
     X(three_buffers, allocate(1); allocate(1); allocate(2 << 20)) \

@@ -43,14 +43,6 @@ test_a_pools_statistics_count_guarded_buffers() {
     first_line_is '1024 used, at most 5120'
 }
 
-test_only_a_frameworks_allocator_has_its_frees_withheld() {
-    for pair in cupy/guarded:1 cupy/cuda/guarded.so:1 libc10/guarded:1 cupy/cuda/memory.cpython-312.so:0 lib/libc10_cuda.so:0; do
-        program "${pair%:*}"
-        guarded --guard "${pair%:*}" double_free
-        has "the second free gives ${pair#*:}"
-    done
-}
-
 test_exact_keeps_scratch_memory_aligned() {
     program plain
     guarded --guard=exact ./plain alignments

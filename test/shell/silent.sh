@@ -54,6 +54,13 @@ test_the_page_that_faulted_names_its_buffer() {
     guarded 1 fault_after_free
     has 'a write in a device buffer of 1000 bytes that had been freed'
     has 'freed:     release ('
+    expect 1 cucheck run --guard ./silent fault_past_reused
+    has 'just past the end of a stream-ordered buffer of 1024 bytes'
+    has 'allocated: use_in_order ('
+    lacks possibly
+    expect 1 cucheck run --guard ./silent fault_past_rivals
+    has 'cannot tell which of them it was'
+    lacks 'allocated:'
     guarded 1 fault_far_away
     has 'that address is in no buffer'
     lacks 'a device buffer'
@@ -62,7 +69,7 @@ test_the_page_that_faulted_names_its_buffer() {
 test_correct_programs_are_left_alone() {
     program
     for mode in 1 ' Exact '; do
-        for name in in_order gives_back refusals shares; do
+        for name in in_order reuses_in_order gives_back refusals shares; do
             CUCHECK_GUARD=$mode expect 0 timeout 60 cucheck run ./silent $name
             is_quiet
         done
@@ -81,28 +88,6 @@ test_the_budget() {
     has '1 of 3 allocations (under 1 MiB) went unguarded: 1 past the budget'
     guarded 0 three_buffers
     is_quiet
-}
-
-test_a_users_choice_of_cache_stands() {
-    local show='echo "[$PYTORCH_NO_CUDA_MEMORY_CACHING]"'
-    expect 0 cucheck run --guard sh -c "$show"
-    has '[1]'
-    PYTORCH_NO_CUDA_MEMORY_CACHING=0 expect 0 cucheck run --guard sh -c "$show"
-    has '[0]'
-    expect 0 cucheck run sh -c "$show"
-    has '[]'
-}
-
-# A package that chooses its allocator as CuPy does, after it has loaded an extension module.
-test_cupys_pool_is_switched_off() {
-    mkdir cupy
-    cp "$(python3 -c 'import _ctypes; print(_ctypes.__file__)')" cupy/
-    printf 'def set_allocator(allocator=None):\n    print("allocator:", allocator)\n' >cupy/cuda.py
-    printf 'from cupy import cuda, _ctypes\n_default_memory_pool = "pool"\ncuda.set_allocator(_default_memory_pool)\n' >cupy/__init__.py
-    expect 0 cucheck run --guard python3 -c 'import cupy; cupy.cuda.set_allocator("own")'
-    [ "$(cat output)" = $'allocator: None\nallocator: own' ] || fail "not switched off once:"
-    expect 0 cucheck run python3 -c 'import cupy'
-    has 'allocator: pool'
 }
 
 test_wrong_settings() {

@@ -30,13 +30,41 @@ static void destroy(PyObject *self)
     Py_TYPE(self)->tp_free(self);
 }
 
-static PyGetSetDef attributes[] = {{ADDRESS, get_address}, {0}};
+static PyObject *get_memory(PyObject *self, void *closure)
+{
+    return Py_NewRef(((struct object *)self)->memory);
+}
+
+static PyObject *get_device(PyObject *self, void *closure)
+{
+    return PyLong_FromLong(0);
+}
+
+static PyObject *get_identity(PyObject *self, void *closure)
+{
+    return PyUnicode_FromString(getenv("FAKE_IDENTITY") ? getenv("FAKE_IDENTITY") : "Memory");
+}
+
+static PyGetSetDef attributes[] = {{ADDRESS, get_address},
+                                   {"mem", get_memory},
+                                   {"device_id", get_device},
+                                   {"identity", get_identity},
+                                   {0}};
+
+/* The pool must get its own address back. */
+static CUdeviceptr pool_start;
+static void destroy_pooled(PyObject *self)
+{
+    if (((struct object *)self)->address - pool_start >= POOL_SIZE)
+        abort();
+    destroy(self);
+}
 
 #define TYPE(name, ...)                                                         \
     static PyTypeObject name = {PyVarObject_HEAD_INIT(NULL, 0).tp_name = #name, \
                                 .tp_basicsize = sizeof(struct object), __VA_ARGS__}
 TYPE(BaseMemory, .tp_getset = attributes);
-TYPE(PooledMemory, .tp_base = &BaseMemory, .tp_dealloc = destroy);
+TYPE(PooledMemory, .tp_base = &BaseMemory, .tp_dealloc = destroy_pooled);
 TYPE(MemoryPointer, .tp_getset = attributes, .tp_dealloc = destroy);
 
 static PyObject *make(PyTypeObject *type, CUdeviceptr address, PyObject *memory)
@@ -50,14 +78,14 @@ static PyObject *make(PyTypeObject *type, CUdeviceptr address, PyObject *memory)
 static PyObject *allocate(PyObject *self, PyObject *const *arguments, Py_ssize_t count,
                           PyObject *keywords)
 {
-    static CUdeviceptr start;
     static size_t used;
     const size_t size = PyLong_AsSize_t(arguments[0]);
     if (PyErr_Occurred())
         return NULL;
-    if (size > POOL_SIZE - used || (!start && cuMemAlloc(&start, POOL_SIZE) != CUDA_SUCCESS))
+    if (size > POOL_SIZE - used ||
+        (!pool_start && cuMemAlloc(&pool_start, POOL_SIZE) != CUDA_SUCCESS))
         return PyErr_NoMemory();
-    const CUdeviceptr address = start + used;
+    const CUdeviceptr address = pool_start + used;
     used += (size + 511) / 512 * 512;
     return make(&MemoryPointer, address, make(&PooledMemory, address, NULL));
 }

@@ -48,10 +48,10 @@ def set_limit(mib: int) -> None:
     cache.set_limit(word(mib * MIB))
 
 
-def launch(first: int, second: int, third: int) -> None:
+def launch(first: int, second: int, third: int, stream: word = STREAM) -> None:
     values = [word(first), word(second), word(third)]
     arguments = (word * 3)(*map(ctypes.addressof, values))
-    driver.cuLaunchKernel(ctypes.byref(ADD_ROWS), 8, 1, 1, 256, 1, 1, 0, STREAM, arguments, None)
+    driver.cuLaunchKernel(ctypes.byref(ADD_ROWS), 8, 1, 1, 256, 1, 1, 0, stream, arguments, None)
 
 
 def capture(work: Callable[[], None]) -> Callable[[], None]:

@@ -4,6 +4,6 @@
 
 #include "agent/guard/handler.h"
 
-guard_handler before_allocation, after_allocation;
+guard_handler before_allocation, after_allocation, before_memory_query, after_memory_query;
 
 #endif

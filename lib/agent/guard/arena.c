@@ -2,7 +2,6 @@
 
 #include "agent/guard/options.h"
 #include "agent/registry/shared_record.h"
-#include "frameworks/pytorch.h"
 #include "os/lock.h"
 
 #include <search.h>
@@ -43,8 +42,7 @@ static void reserve_arena(void)
             return;
     arena_start = next_place = start;
     arena_end = start + size;
-    record_in_use()->guard =
-        (struct guarded_range){start, size, guard_options.is_exact, is_pytorch_cache_off()};
+    record_in_use()->guard = (struct guarded_range){start, size, guard_options.is_exact};
 }
 
 static bool insert(struct buffer *buffer)
@@ -81,34 +79,25 @@ bool place_buffer(struct buffer *buffer, size_t granule)
     return is_placed;
 }
 
-bool add_buffer(struct buffer *buffer)
-{
-    lock_arena();
-    const bool is_added = insert(buffer);
-    unlock_arena();
-    return is_added;
-}
-
 void remove_buffer(struct buffer *buffer)
 {
     lock_arena();
     tdelete(buffer, &buffers, compare_ranges);
     buffer_count--;
     unlock_arena();
-    free(buffer);
 }
 
 static struct buffer *find_live(CUdeviceptr address)
 {
     struct buffer *const buffer = find_overlap(address, 1);
-    return buffer && !buffer->is_freed && holds(buffer, address) ? buffer : NULL;
+    return buffer && buffer->state == BUFFER_LIVE && holds(buffer, address) ? buffer : NULL;
 }
 
 bool copy_buffer_around(CUdeviceptr address, struct buffer *copy)
 {
     lock_arena();
     const struct buffer *const buffer = find_overlap(address, 1);
-    const bool is_guarded = buffer && !buffer->is_freed && buffer->pages;
+    const bool is_guarded = buffer && buffer->state == BUFFER_LIVE;
     if (is_guarded)
         *copy = *buffer;
     unlock_arena();
@@ -120,29 +109,29 @@ bool copy_buffer_at(CUdeviceptr address, struct buffer *copy)
     return copy_buffer_around(address, copy) && holds(copy, address);
 }
 
-struct buffer *mark_freed(CUdeviceptr start)
+struct buffer *hold_buffer(CUdeviceptr start)
 {
     lock_arena();
     struct buffer *const buffer = find_live(start);
     const bool is_taken = buffer && buffer->start == start;
     if (is_taken)
-        buffer->is_freed = true;
+        buffer->state = BUFFER_HELD;
     unlock_arena();
     return is_taken ? buffer : NULL;
 }
 
-void mark_live(struct buffer *buffer)
+void set_state(struct buffer *buffer, enum buffer_state state)
 {
     lock_arena();
-    buffer->is_freed = false;
+    buffer->state = state;
     unlock_arena();
 }
 
 void change_buffer(CUdeviceptr start, void (*change)(struct buffer *buffer))
 {
     lock_arena();
-    struct buffer *const buffer = find_live(start);
-    if (buffer)
+    struct buffer *const buffer = find_overlap(start, 1);
+    if (buffer && buffer->state != BUFFER_HELD)
         change(buffer);
     unlock_arena();
 }
@@ -153,7 +142,7 @@ static void list_buffer(const void *node, VISIT visit, int depth)
 {
     (void)depth;
     const struct buffer *const buffer = *(struct buffer *const *)node;
-    if ((visit == postorder || visit == leaf) && !buffer->is_freed)
+    if ((visit == postorder || visit == leaf) && buffer->state != BUFFER_HELD)
         *list_end++ = *buffer;
 }
 

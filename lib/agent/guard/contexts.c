@@ -43,7 +43,7 @@ static bool learn_device(struct guard_context *context)
     const int for_textures =
         attribute_of(driver, context->device, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
     context->alignment = for_textures > 256 ? (size_t)for_textures : 256;
-    return driver->device_memory(&context->total_bytes, context->device) == CUDA_SUCCESS &&
+    return driver->memory_info(&context->first_free_bytes, &context->total_bytes) == CUDA_SUCCESS &&
            driver->memory_granule(&context->granule, &context->kind,
                                   CU_MEM_ALLOC_GRANULARITY_MINIMUM) == CUDA_SUCCESS;
 }

@@ -18,6 +18,7 @@ struct guard_context {
     size_t granule; /* of a mapping */
     size_t alignment;
     size_t total_bytes;
+    size_t first_free_bytes; /* as the guard met it */
     CUmemAllocationProp kind;
     CUstream stream;
     CUdeviceptr one_byte; /* a buffer from the driver's own allocator */

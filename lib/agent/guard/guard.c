@@ -2,17 +2,18 @@
 #include "agent/guard/guard.h"
 
 #include "agent/guard/allocate.h"
+#include "agent/guard/arrays.h"
 #include "agent/guard/copies.h"
+#include "agent/guard/free.h"
 #include "agent/guard/options.h"
-#include "agent/guard/pages.h"
 #include "agent/guard/peers.h"
 #include "agent/guard/pools.h"
 #include "agent/guard/queries.h"
 #include "agent/guard/release.h"
+#include "agent/guard/reuse.h"
 #include "agent/guard/sharing.h"
 #include "agent/registry/contexts.h"
-#include "frameworks/cupy.h"
-#include "frameworks/pytorch.h"
+#include "intercept/intercept.h"
 
 #include <pthread.h>
 
@@ -27,6 +28,11 @@ static void after_fork(void)
     is_forked_off = has_begun;
 }
 
+static bool may_call_driver(void)
+{
+    return !is_forked_off && !is_faulted() && driver_if_loaded();
+}
+
 void guard_prepare(damage_reporter *report, bool (*has_faulted)(void))
 {
     read_guard_options();
@@ -35,22 +41,8 @@ void guard_prepare(damage_reporter *report, bool (*has_faulted)(void))
     guard_options.report = report;
     is_faulted = has_faulted;
     intercept_also(FOR_GUARD);
-    switch_pytorch_cache_off();
+    guard_arrays(may_call_driver);
     pthread_atfork(NULL, NULL, after_fork);
-}
-
-void guard_before_python_module(const char *path)
-{
-    if (guard_options.is_on)
-        switch_cupy_pool_off(path);
-}
-
-static void before_memory_query(struct driver_call *call, struct guarded_call *state)
-{
-    (void)call;
-    (void)state;
-    finish_releases();
-    drop_spare_pages();
 }
 
 static void before_teardown(struct driver_call *call, struct guarded_call *state)
@@ -63,8 +55,10 @@ static void before_teardown(struct driver_call *call, struct guarded_call *state
 static void after_teardown(struct driver_call *call, struct guarded_call *state)
 {
     (void)state;
-    if (call->found.context)
-        drop_buffers_of_ended_contexts();
+    if (!call->found.context)
+        return;
+    drop_idle_of_ended_contexts();
+    drop_buffers_of_ended_contexts();
 }
 
 static void after_wait(struct driver_call *call, struct guarded_call *state)
@@ -84,6 +78,7 @@ static const struct handlers {
     [OP_ALLOCATE_MANAGED] = {before_allocation, after_allocation},
     [OP_CREATE_PAGES] = {before_allocation, after_allocation},
     [OP_FREE] = {before_free, after_free},
+    [OP_UNMAP] = {NULL, after_unmapping},
     [OP_CLOSE_SHARED] = {before_close, after_free},
     [OP_COPY] = {before_copy, after_copy},
     [OP_FILL] = {before_copy, after_copy},
@@ -97,7 +92,7 @@ static const struct handlers {
     [OP_QUERY_RANGE] = {before_pointer_query, after_range_query},
     [OP_QUERY_PAGES] = {before_handle_query, NULL},
     [OP_MAKE_TEXTURE] = {NULL, after_texture},
-    [OP_QUERY_FREE_MEMORY] = {before_memory_query, NULL},
+    [OP_QUERY_FREE_MEMORY] = {before_memory_query, after_memory_query},
     [OP_MAKE_POOL] = {NULL, after_pool_is_made},
     [OP_QUERY_POOL] = {NULL, after_pool_query},
     [OP_SET_POOL_ATTRIBUTE] = {NULL, after_pool_change},

@@ -16,7 +16,4 @@ extern const struct listener guard_listener;
 /* Checks the live buffers, and says what went unguarded. */
 void guard_finish(void);
 
-/* Python is about to start an extension module, on this thread and with the GIL. */
-void guard_before_python_module(const char *path);
-
 #endif

@@ -11,7 +11,10 @@ struct guarded_call {
     bool is_heard;
     enum guarding guarding; /* of an allocation */
     union {
-        struct buffer *freed;           /* if the driver's free succeeds */
+        struct {
+            struct buffer *freed;  /* if the driver's free succeeds */
+            uint64_t drained_tick; /* at which a cache's free began; 0 for any other */
+        };
         struct redirection redirection; /* of a copy */
     };
 };

@@ -103,6 +103,12 @@ bool queue_inspection(struct guard_context *context, const struct buffer *buffer
                INSPECTOR_THREADS, 1, 1, 0, stream, arguments, NULL) == CUDA_SUCCESS;
 }
 
+bool may_be_damaged(const struct buffer *buffer)
+{
+    return !has_ended(buffer->owner) &&
+           buffer->owner->damage_flags[buffer->serial % DAMAGE_FLAG_COUNT];
+}
+
 static struct damaged_span find_damage(const struct guard_context *context, CUdeviceptr start,
                                        size_t size)
 {
@@ -130,6 +136,8 @@ bool check_slack(struct guard_context *context, const struct buffer *buffer, boo
         return true;
     const struct damage damage = {.start = buffer->start,
                                   .size = buffer->size,
+                                  .users = buffer->users,
+                                  .first_moment = buffer->first_moment,
                                   .before =
                                       find_damage(context, buffer->mapping, front_size(buffer)),
                                   .after = find_damage(context, end_of(buffer), back_size(buffer))};

@@ -9,7 +9,10 @@ void fill_slack(struct guard_context *context, struct buffer *buffer);
 /* Queues a look at the pattern. False if it cannot, and `check_slack` must then read all of it. */
 bool queue_inspection(struct guard_context *context, const struct buffer *buffer, CUstream stream);
 
-/* After that has run. Reports any damage, and then returns false. */
+/* Has an earlier look found a change, in this buffer or in one that shares its flag? */
+bool may_be_damaged(const struct buffer *buffer);
+
+/* After a look has run. Reports any damage, and then returns false. */
 bool check_slack(struct guard_context *context, const struct buffer *buffer, bool was_inspected);
 
 #endif

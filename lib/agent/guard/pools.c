@@ -85,12 +85,12 @@ void add_to_pool(const struct buffer *buffer)
     unlock_pools();
 }
 
-void remove_from_pool(const struct buffer *buffer)
+void remove_from_pool(CUmemoryPool handle, size_t size)
 {
     lock_pools();
-    struct pool *const pool = find_pool(buffer->pool);
+    struct pool *const pool = find_pool(handle);
     if (pool)
-        pool->used -= buffer->size < pool->used ? buffer->size : pool->used;
+        pool->used -= size < pool->used ? size : pool->used;
     unlock_pools();
 }
 

@@ -11,6 +11,6 @@ int device_of_pool(CUmemoryPool pool);
 
 /* The driver's statistics of a pool leave out guarded buffers, so these add them. */
 void add_to_pool(const struct buffer *buffer);
-void remove_from_pool(const struct buffer *buffer);
+void remove_from_pool(CUmemoryPool handle, size_t size);
 
 #endif

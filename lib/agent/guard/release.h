@@ -3,17 +3,22 @@
 #ifndef AGENT_GUARD_RELEASE_H
 #define AGENT_GUARD_RELEASE_H
 
-#include "agent/guard/handler.h"
+#include "agent/guard/buffer.h"
 
-guard_handler before_free, after_free;
+/* The first waits a while, so that the program's next kernel finds the buffer unmapped. The last
+ * leaves it mapped, as a spare. */
+enum release_way { WAIT_AND_UNMAP, UNMAP, KEEP_MAPPED };
 
-/* The free succeeds, but the buffer stays, in the record too. */
-void withhold_free(struct driver_call *call);
+/* Ends a held buffer behind the stream's work. It is the caller's again if this fails. */
+CUresult release_after(struct buffer *buffer, struct guard_context *context, CUstream stream,
+                       enum release_way way);
 
-/* Unmaps the freed buffers that the GPU has done with. */
+/* Ends the freed buffers that the GPU has done with. */
 void finish_releases(void);
 
+/* Also the idle ones. */
 void check_live_buffers(void);
+
 void drop_buffers_of_ended_contexts(void);
 
 #endif

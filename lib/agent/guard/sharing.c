@@ -2,8 +2,9 @@
 
 #include "agent/guard/aliases.h"
 #include "agent/guard/arena.h"
+#include "agent/guard/free.h"
 #include "agent/guard/pages.h"
-#include "agent/guard/release.h"
+#include "agent/guard/spares.h"
 #include "os/lock.h"
 #include "os/output.h"
 #include "os/process.h"
@@ -88,23 +89,28 @@ static void mark_shared(struct buffer *buffer)
     buffer->is_shared = true;
 }
 
-void before_export(struct driver_call *call, struct guarded_call *state)
+bool export_buffer(CUdeviceptr address, void *result)
 {
-    (void)state;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct buffer buffer;
-    if (!call->event.result || !copy_buffer_at(call->event.pointer, &buffer) || buffer.pool ||
-        buffer.is_imported)
-        return;
+    if (!copy_buffer_at(address, &buffer) || buffer.pool || buffer.is_imported)
+        return false;
     pthread_once(&once, start_server);
     if (server < 0)
-        return;
+        return false;
     struct handle handle = {
         "", own_number, buffer.start, buffer.size, buffer.mapping, buffer.mapped, buffer.serial, 0};
     memcpy(handle.mark, mark, sizeof mark);
-    memcpy(call->event.result, &handle, sizeof handle);
+    memcpy(result, &handle, sizeof handle);
     change_buffer(buffer.start, mark_shared);
-    answer_call(call, CUDA_SUCCESS);
+    return true;
+}
+
+void before_export(struct driver_call *call, struct guarded_call *state)
+{
+    (void)state;
+    if (call->event.result && export_buffer(call->event.pointer, call->event.result))
+        answer_call(call, CUDA_SUCCESS);
 }
 
 static int fetch_descriptor(const struct handle *handle)
@@ -186,11 +192,11 @@ static CUresult import_anew(const struct handle *handle, struct guard_context *c
         return CUDA_ERROR_MAP_FAILED;
     }
     add_alias(buffer, descriptor);
-    mark_live(buffer);
+    set_state(buffer, BUFFER_LIVE);
     *fresh = (struct import){NULL, *handle, context, buffer->start, 0};
     *opened = count_open(handle, context, fresh);
     if (*opened != fresh) { /* another thread was quicker */
-        delete_buffer(buffer);
+        delete_buffer(hold_buffer(buffer->start), false);
         free(fresh);
     }
     return CUDA_SUCCESS;
@@ -219,8 +225,9 @@ void before_import(struct driver_call *call, struct guarded_call *state)
 
 void before_close(struct driver_call *call, struct guarded_call *state)
 {
-    if (count_close(call->event.pointer))
-        withhold_free(call);
+    call->found.is_withheld = count_close(call->event.pointer);
+    if (call->found.is_withheld)
+        answer_call(call, CUDA_SUCCESS);
     else
         before_free(call, state);
 }

@@ -7,4 +7,7 @@
 
 guard_handler before_export, before_import, before_close;
 
+/* Writes a CUipcMemHandle for the guarded buffer at that address. False if there is none. */
+bool export_buffer(CUdeviceptr address, void *result);
+
 #endif

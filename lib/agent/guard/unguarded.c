@@ -24,13 +24,14 @@ void print_unguarded(void)
         [OWN_MAPPING] = "made with cuMemCreate",
         [IN_CAPTURE] = "made during a capture",
         [SPECIAL_POOL] = "from a shared, limited or foreign pool",
+        [LEFT_IN_CACHE] = "that a framework made for a graph, in a custom pool or as raw memory",
         [REFUSED] = "that the driver would not map",
     };
     char reasons[512];
     struct text text = text_in(reasons, sizeof reasons);
     size_t count = 0;
     size_t bytes = 0;
-    for (size_t i = GUARDED + 1; i < GUARDING_COUNT; i++) {
+    for (size_t i = NEEDLESS + 1; i < GUARDING_COUNT; i++) {
         if (totals[i].count)
             text_printf(&text, "%s%zu %s", count ? "; " : "", (size_t)totals[i].count, words[i]);
         count += totals[i].count;
@@ -40,4 +41,14 @@ void print_unguarded(void)
         print_notice("%zu of %zu allocations (%s) went unguarded: %s", count,
                      count + totals[GUARDED].count,
                      bytes >> 20U ? format_size(bytes).text : "under 1 MiB", reasons);
+}
+
+void warn_of_waste(size_t waste, size_t size)
+{
+    static atomic_bool has_warned;
+    if (size && waste >= size && !atomic_exchange(&has_warned, true))
+        print_warning("an allocation of %s failed while the guard itself held %s of the GPU's "
+                      "memory: if the program runs out only under the guard, set "
+                      "CUCHECK_GUARD_BUDGET to fewer MiB",
+                      format_size(size).text, format_size(waste).text);
 }

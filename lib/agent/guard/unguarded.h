@@ -6,16 +6,21 @@
 
 enum guarding {
     GUARDED,
+    NEEDLESS, /* a cache's own buffer, whose arrays are guarded elsewhere */
     OVER_BUDGET,
     MANAGED,
     OWN_MAPPING,
     IN_CAPTURE,
     SPECIAL_POOL,
+    LEFT_IN_CACHE,
     REFUSED,
     GUARDING_COUNT
 };
 
 void count_allocation(enum guarding guarding, size_t size);
 void print_unguarded(void);
+
+/* An allocation of that size has failed. Says once if the guard's own memory may be the reason. */
+void warn_of_waste(size_t waste, size_t size);
 
 #endif

@@ -9,6 +9,7 @@
 #include <string.h>
 
 static atomic_bool is_followed[FRAMEWORK_COUNT];
+static _Thread_local uint32_t latest_site;
 
 static void publish_followed(void)
 {
@@ -40,7 +41,7 @@ __attribute__((hot)) static void note_array(struct cached_array array, struct ho
         return;
     if (!record->has_arrays)
         record->has_arrays = true;
-    const uint32_t site = site_of_hook(record, frame);
+    const uint32_t site = latest_site = site_of_hook(record, frame);
     add_object(record,
                (struct object){.start = array.start,
                                .size = array.block_size,
@@ -58,9 +59,39 @@ __attribute__((hot)) static void note_array_end(enum framework framework, uint64
 {
     struct record *const record = record_in_use();
     const int saved_errno = errno;
-    if (record && start)
-        end_array(record, framework, start, site_of_hook(record, frame));
+    if (record && start) {
+        latest_site = site_of_hook(record, frame);
+        end_array(record, framework, start, latest_site);
+    }
     errno = saved_errno;
+}
+
+uint32_t site_of_latest_array(void)
+{
+    return latest_site;
+}
+
+void note_moved_array(struct record *record, enum framework framework, uint64_t start,
+                      uint64_t size, uint8_t context)
+{
+    add_object(record, (struct object){.start = start,
+                                       .size = size,
+                                       .kind = MOVED_ARRAY,
+                                       .context = context,
+                                       .cache = (uint8_t)framework,
+                                       .born_site = latest_site});
+}
+
+void note_end_of_moved_array(struct record *record, uint64_t start)
+{
+    end_array(record, NO_FRAMEWORK, start, latest_site);
+}
+
+bool is_segment_of_cache(struct record *record, uint64_t start)
+{
+    struct object buffer;
+    return record->has_arrays && copy_object(record, start, false, &buffer) && buffer.cache &&
+           buffer.kind != MOVED_ARRAY;
 }
 
 static void note_running_out(enum framework framework, uint64_t size, struct hook_frame frame)

@@ -155,7 +155,7 @@ void keep_shortage(struct record *record, struct shortage *shortage)
 static bool outlives_context(enum object_kind kind)
 {
     return kind == NO_OBJECT || kind == POOL_BUFFER || kind == GRAPH_BUFFER ||
-           kind == MAPPED_BUFFER || kind == GRAPH_HANDLE || is_array(kind);
+           kind == MAPPED_BUFFER || kind == GRAPH_HANDLE || kind == MOVED_ARRAY || is_array(kind);
 }
 
 void end_objects_of(struct record *record, uint8_t context, uint32_t site)

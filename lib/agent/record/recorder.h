@@ -22,6 +22,13 @@ void follow_loaded_caches(void);
 void follow_caches_at_first_call(void);
 void follow_caches_at_import(const char *path);
 
+/* For the guard, once a cache has allocated or freed an array's block on this thread. */
+uint32_t site_of_latest_array(void);
+void note_moved_array(struct record *record, enum framework framework, uint64_t start,
+                      uint64_t size, uint8_t context);
+void note_end_of_moved_array(struct record *record, uint64_t start);
+bool is_segment_of_cache(struct record *record, uint64_t start);
+
 /* It is called when one of them has run out of memory, and the program has not recovered. */
 void report_shortages_with(void (*given)(struct shortage_origin origin));
 

@@ -134,6 +134,30 @@ size_t count_busy_queues(const struct record *record, uint8_t context)
     return count;
 }
 
+static uint64_t waited_tick(const struct record *record, const struct queue *queue)
+{
+    const uint64_t own = queue->done.waited;
+    const uint64_t of_context = record->contexts[queue->context].done.waited;
+    return own > of_context ? own : of_context;
+}
+
+bool is_waited_for(const struct record *record, uint16_t queue, uint64_t tick)
+{
+    return tick < waited_tick(record, &record->queues[queue]);
+}
+
+uint64_t first_unwaited_tick(const struct record *record, uint16_t except)
+{
+    uint64_t first = UINT64_MAX;
+    for (size_t i = 0; i < MAX_QUEUES; i++) {
+        const struct queue *const queue = &record->queues[i];
+        if (i != except && is_after_waits(record, queue, queue->queued) &&
+            waited_tick(record, queue) < first)
+            first = waited_tick(record, queue);
+    }
+    return first;
+}
+
 /* The driver does not promise to tell of a capture into a graphics command list. */
 static bool has_begun_capture(const struct record *record, CUstream stream)
 {

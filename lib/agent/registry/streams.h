@@ -14,6 +14,12 @@ void forget_queue(struct record *record, CUstream stream);
 bool has_work_without_queue(const struct record *record);
 size_t count_busy_queues(const struct record *record, uint8_t context);
 
+/* Has a wait that began after that tick covered the queue? */
+bool is_waited_for(const struct record *record, uint16_t queue, uint64_t tick);
+
+/* The other queues have finished their work of earlier ticks. UINT64_MAX if they have none left. */
+uint64_t first_unwaited_tick(const struct record *record, uint16_t except);
+
 static inline uint64_t next_tick(struct record *record)
 {
     return atomic_fetch_add_explicit(&record->clock, 1, memory_order_relaxed) + 1;

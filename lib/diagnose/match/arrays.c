@@ -121,3 +121,21 @@ void narrow_to_array(struct owner *owner, const struct arguments *arguments)
     else
         narrow_for_launch(owner, arguments);
 }
+
+struct object find_guarded_owner(const struct record_view *view, struct extent fault,
+                                 const struct arguments *arguments)
+{
+    const uint64_t moment = arguments ? arguments->moment : NOW;
+    const struct object near =
+        view->record ? find_guarded_near(view->record, fault, moment) : (struct object){0};
+    if (!near.cache || near.kind == MOVED_ARRAY || !distance_between(extent_of(&near), fault))
+        return near;
+    const struct location edge = {.is = IN_LIVE_BUFFER,
+                                  .address = fault.start < near.start ? near.start
+                                                                      : near.start + near.size - 1,
+                                  .buffer = near};
+    const struct object *const array = find_array(view, &edge, moment);
+    return array && lies_in(array, &edge) && !had_ended(array, moment)
+               ? in_live_array(&edge, array).buffer
+               : near;
+}

@@ -10,4 +10,9 @@
 void narrow_to_array(struct owner *owner, const struct arguments *arguments);
 struct location place_in_array(const struct record_view *view, struct location place);
 
+/* The guarded buffer that a fault is in or beside; for a cache's segment, the array at that end of
+ * it. `arguments` is NULL unless the launch is known. */
+struct object find_guarded_owner(const struct record_view *view, struct extent fault,
+                                 const struct arguments *arguments);
+
 #endif

@@ -24,11 +24,9 @@ const struct cache *cache_at(const struct record *record, uint32_t site)
         {"librmm", "RMM", "", NO_FRAMEWORK},
         {"libonnxruntime", "ONNX Runtime", "", NO_FRAMEWORK},
     };
-    enum { SWITCHED_OFF_BY_GUARD = 2 };
-    const size_t first = record->guard.has_no_caches ? SWITCHED_OFF_BY_GUARD : 0;
     const char *module;
     for (size_t i = 0; (module = module_of_frame(record, site, i)); i++)
-        for (size_t j = first; j < COUNT_OF(caches); j++)
+        for (size_t j = 0; j < COUNT_OF(caches); j++)
             if (strstr(module, caches[j].module))
                 return &caches[j];
     return NULL;

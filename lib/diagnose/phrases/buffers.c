@@ -28,6 +28,21 @@ void note_life(cucheck_report *report, const struct record *record, const struct
                   object->ended_site);
 }
 
+bool note_users_of_place(cucheck_report *report, const struct record *record,
+                         const struct object *latest, uint64_t since)
+{
+    const bool takes_turns = latest->kind == MOVED_ARRAY || latest->kind == POOL_BUFFER;
+    const struct place_users users =
+        takes_turns ? find_users_of_place(record, latest, since) : (struct place_users){0};
+    if (users.count < 2)
+        return false;
+    for (size_t i = 0; i < users.count; i++)
+        note_briefly(report, "possibly", "allocated at", site_in(record, users.sites[i]));
+    report_add_lead(report, "several buffers of that size have had its place in turn, and the "
+                            "guard cannot tell which of them it was");
+    return true;
+}
+
 void note_history(cucheck_report *report, const struct record *record, const struct location *place,
                   uint64_t moment)
 {

@@ -38,4 +38,9 @@ void suggest_stale_capture(cucheck_report *report, const struct arguments *argum
 void explain_owner_doubt(cucheck_report *report, const struct record *record, const char *pointer,
                          const struct owner *owner);
 
+/* If buffers from several lines have had that one's place since that moment, it notes each as
+ * possible, and returns true. */
+bool note_users_of_place(cucheck_report *report, const struct record *record,
+                         const struct object *latest, uint64_t since);
+
 #endif

@@ -32,7 +32,9 @@ struct phrase name_buffer(const struct object *buffer)
         [CUPY_ARRAY] = "CuPy array",
     };
     struct phrase phrase;
-    const char *const kind = buffer->kind < COUNT_OF(kinds) ? kinds[buffer->kind] : NULL;
+    const size_t moved = buffer->cache == CUPY ? CUPY_ARRAY : PYTORCH_TENSOR;
+    const size_t row = buffer->kind == MOVED_ARRAY ? moved : buffer->kind;
+    const char *const kind = row < COUNT_OF(kinds) ? kinds[row] : NULL;
     if (buffer->kind == BORROWED_BUFFER)
         FORMAT(phrase.text, "a %s", kind);
     else

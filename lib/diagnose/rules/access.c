@@ -167,7 +167,7 @@ static void explain_from_record(const struct facts *facts, cucheck_report *repor
 {
     struct object missed;
     if (explain_guarded_page(facts, NULL, &missed, report))
-        advise_on_guarded_page(facts, &missed, report);
+        advise_on_guarded_page(facts, NULL, &missed, report);
     name_suspects(facts, report);
 }
 

@@ -1,6 +1,7 @@
 /* A fault whose address is known to come from one argument. */
 #include "diagnose/rules/access.h"
 
+#include "diagnose/match/arrays.h"
 #include "diagnose/match/callers.h"
 #include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/launches.h"
@@ -119,7 +120,7 @@ static void explain_own_buffer(const struct faulty_access *it, const struct owne
     /* The driver knows the page where the registers have lost the address. */
     const bool has_only_page = it->fault.size && !it->thread && it->match.are_certain;
     if (has_only_page &&
-        find_guarded_near(it->record, it->fault.start, it->fault.size).serial == own->serial)
+        find_guarded_owner(&it->facts->view, it->fault, &it->match.arguments).serial == own->serial)
         explain_guarded_page(it->facts, &it->match.arguments, &missed, it->report);
     else if (has_only_page && !is_fault_in(it, own))
         report_add_lead(it->report, "the page that faulted begins %s of that buffer",

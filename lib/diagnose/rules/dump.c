@@ -240,7 +240,7 @@ bool rule_lost_dump(const struct facts *facts, cucheck_report *report)
     state_assertion(&facts->dump.assertion, report);
     struct object missed;
     if (explain_guarded_page(facts, NULL, &missed, report))
-        advise_on_guarded_page(facts, &missed, report);
+        advise_on_guarded_page(facts, NULL, &missed, report);
     name_suspects(facts, report);
     explain_loss(facts, report);
     return true;

@@ -1,5 +1,6 @@
 #include "diagnose/rules/guard.h"
 
+#include "diagnose/match/arrays.h"
 #include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/launches.h"
 
@@ -14,9 +15,9 @@ bool explain_guarded_page(const struct facts *facts, const struct arguments *arg
                           struct object *buffer, cucheck_report *report)
 {
     const struct page_fault *const page = &facts->dump.page_fault;
-    const struct record *const record = facts->view.record;
-    *buffer = page->size && record ? find_guarded_near(record, page->start, page->size)
-                                   : (struct object){0};
+    *buffer = page->size ? find_guarded_owner(&facts->view,
+                                              (struct extent){page->start, page->size}, arguments)
+                         : (struct object){0};
     if (buffer->kind == NO_OBJECT)
         return false;
     const bool is_inside = overlaps(page, buffer);
@@ -44,10 +45,20 @@ bool explain_guarded_page(const struct facts *facts, const struct arguments *arg
     return true;
 }
 
-void advise_on_guarded_page(const struct facts *facts, const struct object *buffer,
-                            cucheck_report *report)
+void note_guarded_life(cucheck_report *report, const struct record *record,
+                       const struct object *buffer, const struct arguments *arguments)
 {
-    note_life(report, facts->view.record, buffer);
+    if (arguments || !note_users_of_place(report, record, buffer, 0))
+        note_life(report, record, buffer);
+}
+
+void advise_on_guarded_page(const struct facts *facts, const struct arguments *arguments,
+                            const struct object *buffer, cucheck_report *report)
+{
+    if (overlaps(&facts->dump.page_fault, buffer))
+        note_life(report, facts->view.record, buffer);
+    else
+        note_guarded_life(report, facts->view.record, buffer, arguments);
     if (overlaps(&facts->dump.page_fault, buffer))
         advise_on_pointer(
             report, facts->view.record,
@@ -167,7 +178,7 @@ bool suspect_read_of_slack(const struct arguments *arguments, const struct point
     }
     const bool is_far =
         base->number ? distance_between(extent_of(&base->place.buffer), fault) > GUARD_GAP / 2
-                     : find_guarded_near(record, fault.start, fault.size).kind == NO_OBJECT;
+                     : find_guarded_near(record, fault, NOW).kind == NO_OBJECT;
     if (has_slack && is_far)
         report_add_hint(report,
                         "an index or a pointer may have been read from just past the end of %s, "

@@ -12,8 +12,12 @@ enum { NEXT_TO_BUFFER = 4096 };
  * `arguments` may be NULL. */
 bool explain_guarded_page(const struct facts *facts, const struct arguments *arguments,
                           struct object *buffer, cucheck_report *report);
-void advise_on_guarded_page(const struct facts *facts, const struct object *buffer,
-                            cucheck_report *report);
+void advise_on_guarded_page(const struct facts *facts, const struct arguments *arguments,
+                            const struct object *buffer, cucheck_report *report);
+
+/* Only a known launch tells which of the buffers that took turns at a place was the one. */
+void note_guarded_life(cucheck_report *report, const struct record *record,
+                       const struct object *buffer, const struct arguments *arguments);
 
 /* For a misaligned access. `touched` is its address, or NULL; `base` may be of no argument. */
 bool blame_exact_guard(const struct facts *facts, const struct location *touched,

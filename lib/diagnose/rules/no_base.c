@@ -2,6 +2,7 @@
  * there. */
 #include "diagnose/rules/access.h"
 
+#include "diagnose/match/arrays.h"
 #include "diagnose/match/fault_address.h"
 #include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/launches.h"
@@ -99,15 +100,14 @@ static bool explain_target(struct faulty_access *it)
 static bool explain_guarded(const struct faulty_access *it)
 {
     const struct arguments *const arguments = it->match.are_certain ? &it->match.arguments : NULL;
-    struct object near = it->record ? find_guarded_near(it->record, it->fault.start, it->fault.size)
-                                    : (struct object){0};
+    struct object near = find_guarded_owner(&it->facts->view, it->fault, arguments);
     char rest[480];
     if (near.kind == NO_OBJECT)
         return false;
     if (!it->thread) {
         const bool is_explained = explain_guarded_page(it->facts, arguments, &near, it->report);
         if (is_explained)
-            advise_on_guarded_page(it->facts, &near, it->report);
+            advise_on_guarded_page(it->facts, arguments, &near, it->report);
         return is_explained;
     }
     /* An index that has gone far astray may land beside any buffer. */
@@ -117,7 +117,7 @@ static bool explain_guarded(const struct faulty_access *it)
     state_toucher(it->report, it->facts->dump.fault, it->thread, it->action.text,
                   FORMAT(rest, ", %s of %s", describe_miss(&near, it->fault.start).text,
                          name_buffer(&near).text));
-    note_life(it->report, it->record, &near);
+    note_guarded_life(it->report, it->record, &near, arguments);
     report_add_lead(it->report, "compare that buffer's size with the indices");
     return true;
 }

@@ -121,7 +121,8 @@ static bool should_be_on_host(const struct side *side)
 static bool is_device_only(const struct object *buffer)
 {
     return buffer->kind == DEVICE_BUFFER || buffer->kind == POOL_BUFFER ||
-           buffer->kind == GRAPH_BUFFER || buffer->kind == BORROWED_BUFFER;
+           buffer->kind == GRAPH_BUFFER || buffer->kind == BORROWED_BUFFER ||
+           buffer->kind == MOVED_ARRAY;
 }
 
 static bool is_swapped(const struct side *said_device, const struct side *said_host)

@@ -23,20 +23,39 @@ static void explain_writers(const struct writers *writers, cucheck_report *repor
                         writers->has_others ? "some of " : "");
 }
 
+static void note_owner(const struct facts *facts, const struct object *buffer,
+                       cucheck_report *report)
+{
+    const struct damage *const damage = facts->damage;
+    const struct record *const record = facts->view.record;
+    if (damage->users > 1 && note_users_of_place(report, record, buffer, damage->first_moment))
+        return;
+    note_life(report, record, buffer);
+    /* The record may have dropped the earliest of them. */
+    if (damage->users > 1)
+        report_add_hint(report,
+                        "that is the latest of %" PRIu32 " buffers of its size to have had its "
+                        "place, and an earlier one may have been overrun",
+                        damage->users);
+}
+
 /* The first note gives the report its line, so that is a launch's only if no other could write. */
 static void note_writers_and_life(const struct facts *facts, const struct object *buffer,
                                   cucheck_report *report)
 {
-    const struct writers writers = find_writers(&facts->view, buffer);
+    struct object all_users = *buffer;
+    if (facts->damage->users > 1)
+        all_users.born = facts->damage->first_moment;
+    const struct writers writers = find_writers(&facts->view, &all_users);
     const bool has_one = writers.count == 1 && writers.each[0].use > READS_ONLY;
     if (!has_one)
-        note_life(report, facts->view.record, buffer);
+        note_owner(facts, buffer, report);
     for (size_t i = 0; i < writers.count; i++) {
         const struct arguments arguments = arguments_of(&facts->view, &writers.each[i].run);
         note_run(report, "suspect", &writers.each[i].run, &arguments, i > 0);
     }
     if (has_one)
-        note_life(report, facts->view.record, buffer);
+        note_owner(facts, buffer, report);
     explain_writers(&writers, report);
 }
 

@@ -139,7 +139,8 @@ bool name_suspects(const struct facts *facts, cucheck_report *report)
         return false;
     const struct suspects suspects = find_suspects(facts);
     const bool is_left_to_guard =
-        page->size && find_guarded_near(record, page->start, page->size).kind != NO_OBJECT;
+        page->size &&
+        find_guarded_near(record, (struct extent){page->start, page->size}, NOW).kind != NO_OBJECT;
     if (page->size && !is_left_to_guard)
         report_add_cause(report, "the driver saw a %s in the page at %#" PRIx64,
                          page->is_write ? "write" : "read", page->start);
