@@ -6,6 +6,8 @@
 #include "agent/fault/listener.h"
 #include "agent/guard/guard.h"
 #include "agent/hang/marks.h"
+#include "agent/inject/inject.h"
+#include "agent/leaks/leaks.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/listener.h"
 #include "agent/registry/shared_record.h"
@@ -15,8 +17,9 @@
 
 /* They hear a call in this order before the driver does, and in the reverse order afterwards. */
 static const struct listener *const listeners[] = {
-    &fault_listener, &record_listener,        &progress_listener, &teardown_listener,
-    &guard_listener, &host_function_listener, &gate_listener,     &registry_listener,
+    &inject_listener,   &leak_listener,     &fault_listener, &record_listener,
+    &progress_listener, &teardown_listener, &guard_listener, &host_function_listener,
+    &gate_listener,     &registry_listener,
 };
 
 /* A hook has a bit for each step, which is one listener in one phase. Steps run from the lowest. */

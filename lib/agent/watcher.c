@@ -14,6 +14,8 @@
 #include "agent/hang/dump_trigger.h"
 #include "agent/hang/hang.h"
 #include "agent/hang/marks.h"
+#include "agent/inject/inject.h"
+#include "agent/leaks/leaks.h"
 #include "agent/link/notices.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/shared_record.h"
@@ -95,6 +97,8 @@ const struct watcher *start_watcher(void)
     prepare_driver_imports(variable_for_driver);
     guard_prepare(deliver_damage, has_faulted);
     hang_prepare();
+    inject_prepare();
+    leaks_prepare();
     report_shortages_with(deliver_shortage_unless_faulted);
     follow_loaded_caches();
     intercept_start(&client);

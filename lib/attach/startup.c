@@ -11,6 +11,8 @@
 
 #include <cucheck/dump.h>
 
+#include <unistd.h>
+
 /* A check cannot see which stream a launch went to, and synchronising the whole device would break
  * any capture. The driver's own switch has neither problem. */
 static void make_launches_synchronous(void)
@@ -40,6 +42,23 @@ static bool wants_guard_or_watchdog(void)
     return read_hang_limit() > 0 || wants_guard;
 }
 
+/* Under `cucheck run`, its own watcher has read these too. */
+static void watch_error_paths(void)
+{
+    const bool wants_failure = !is_unset(environment(FAIL_VARIABLE));
+    if (active_watcher() || !(wants_failure || wants_leak_check()))
+        return;
+    if (!driver_has_started()) {
+        start_recording();
+    } else if (wants_failure) {
+        print_notice(FAIL_VARIABLE " can make no call fail: CUDA started before libcucheck was "
+                                   "loaded; use `cucheck run --fail`");
+        _exit(EXIT_BAD_FAIL_REQUEST);
+    } else {
+        print_warning(LEAKS_VARIABLE " has no effect: CUDA started before libcucheck was loaded");
+    }
+}
+
 /* A trace needs no watcher. With one, what the libraries print is kept already. */
 static void trace_other_libraries(void)
 {
@@ -63,6 +82,7 @@ __attribute__((constructor(102))) static void start_up(void)
         start_tracing();
     if (read_switch("CUCHECK_BLAME", false) || wants_to_survive() || wants_guard_or_watchdog())
         cucheck_enable_blame();
+    watch_error_paths();
     if (read_switch("CUCHECK_RECORD", false))
         record_from_the_start();
     if (is_tracing)

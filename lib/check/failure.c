@@ -39,7 +39,8 @@ static bool is_traced(const struct failure *failure)
 static bool is_from_agent(const struct observation *seen)
 {
     return seen->source == SOURCE_CRASH || seen->source == SOURCE_DAMAGE ||
-           seen->source == SOURCE_SHORTAGE ||
+           seen->source == SOURCE_SHORTAGE || seen->source == SOURCE_INJECTION ||
+           seen->source == SOURCE_LEAK ||
            ((seen->source == SOURCE_DUMP || seen->source == SOURCE_LOST_DUMP ||
              seen->source == SOURCE_HANG) &&
             seen->dump->notice);

@@ -1,6 +1,7 @@
 /* The steps of a diagnosis, in order. */
 #include "diagnose/diagnose.h"
 
+#include "diagnose/gather/injection.h"
 #include "diagnose/gather/probe.h"
 #include "diagnose/gather/record.h"
 #include "diagnose/gather/script_place.h"
@@ -80,7 +81,8 @@ static struct health *gather_health(const struct diagnosis *diagnosis)
 {
     const long long recent_s = 600;
     const struct facts *const facts = &diagnosis->facts;
-    const bool is_live = may_probe(facts) || facts->source == SOURCE_LOST_DUMP;
+    const bool is_live = (may_probe(facts) || facts->source == SOURCE_LOST_DUMP) &&
+                         facts->injection.link != INJECTED;
     const bool is_suspect = (is_cuda_status(facts->library) && may_be_hardware(facts->code)) ||
                             (facts->is_vague && may_be_hardware(facts->context_status));
     struct health *const health =
@@ -99,6 +101,7 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
 {
     struct facts *const facts = &diagnosis->facts;
     read_check_text(report->texts[CUCHECK_TEXT_CALL], &facts->text);
+    gather_injection(facts, diagnosis->site);
     if (may_probe(facts)) {
         probe_fully(diagnosis, report);
     } else if (facts->source == SOURCE_DUMP || facts->source == SOURCE_LOST_DUMP) {
@@ -109,6 +112,8 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
         gather_from_crash(diagnosis->seen->dump, report, facts);
     } else if (facts->source == SOURCE_SHORTAGE) {
         gather_from_shortage(diagnosis->seen->dump, report);
+    } else if (facts->source == SOURCE_INJECTION || facts->source == SOURCE_LEAK) {
+        gather_from_error_path(diagnosis->seen->dump, report, facts);
     } else if (is_watchers_finding(facts)) {
         gather_from_watcher(diagnosis->seen->dump, report, facts);
     } else if (facts->source == SOURCE_TRACE) {

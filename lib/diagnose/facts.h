@@ -29,6 +29,8 @@ enum source {
     SOURCE_DAMAGE,    /* to a guarded buffer's slack */
     SOURCE_SHORTAGE,  /* of memory, in a framework */
     SOURCE_HANG,
+    SOURCE_INJECTION,
+    SOURCE_LEAK,
     SOURCE_FILE /* that could not be read */
 };
 
@@ -53,6 +55,16 @@ struct vendor_reason {
     bool is_this_calls; /* else it may be an earlier call's */
     bool is_log;        /* a compiler's, of many lines */
     bool needs_setting; /* the library prints its reasons, and nothing keeps them */
+};
+
+/* How this failure stands to the one that was injected. */
+enum injection_link { NOT_INJECTED, MAYBE_INJECTED, INJECTED };
+
+struct injection_facts {
+    enum injection_link link;
+    int status;
+    struct call_place call;
+    char function[FUNCTION_NAME_SIZE]; /* as its caller knows it */
 };
 
 /* Numbers that are unknown are -1, and pointers NULL. */
@@ -92,6 +104,8 @@ struct facts {
     struct dump_facts dump;
     const struct crash *crash;
     const struct damage *damage;
+    const struct leak *leak;
+    struct injection_facts injection;
     const struct hang *hang; /* NULL too for a dump that a user names */
     const struct hang_snapshot *hang_snapshot;
     struct record_view view;

@@ -246,6 +246,14 @@ static const struct driver_function functions[] = {
     ONLY(FOR_HANG, "cuOccupancy*", OP_LOAD, SYNC_LOADING, OTHER, KERNEL),
     ONLY(FOR_HANG, "cuGreenCtxDestroy", OP_OTHER, SYNC_CONTEXT, 0),
     ONLY(FOR_HANG, "cuCtxDetach", OP_OTHER, SYNC_CONTEXT, 0),
+
+    ONLY(FOR_ERROR_PATHS, "cuArrayCreate", OP_OTHER, SYNC_NONE, RESULT),
+    ONLY(FOR_ERROR_PATHS, "cuArray3DCreate", OP_OTHER, SYNC_NONE, RESULT),
+    ONLY(FOR_ERROR_PATHS, "cuMipmappedArrayCreate", OP_OTHER, SYNC_NONE, RESULT),
+    ONLY(FOR_ERROR_PATHS, "cuGraphCreate", OP_OTHER, SYNC_NONE, RESULT),
+    ONLY(FOR_ERROR_PATHS, "cuGraphClone", OP_OTHER, SYNC_NONE, RESULT, DEFINITION),
+    ONLY(FOR_ERROR_PATHS, "cuGraphDestroy", OP_OTHER, SYNC_NONE, DEFINITION),
+    ONLY(FOR_ERROR_PATHS, "cuMemRelease", OP_OTHER, SYNC_NONE, OTHER),
 };
 /* clang-format on */
 

@@ -50,6 +50,14 @@ double read_hang_limit(void)
     return seconds > 0 ? seconds : 0;
 }
 
+bool wants_leak_check(void)
+{
+    static int answer = -1;
+    if (answer < 0)
+        answer = read_switch(LEAKS_VARIABLE, false);
+    return answer;
+}
+
 static struct settings current;
 
 static void read_settings(void)

@@ -25,6 +25,9 @@ bool read_switch(const char *name, bool fallback);
 enum guard_mode read_guard_mode(void);
 double read_hang_limit(void);
 
+/* CUCHECK_LEAKS. A wrong value gets one warning. */
+bool wants_leak_check(void);
+
 void warn_about_setting(const char *name, const char *value, const char *problem);
 
 /* NULL if unset. */

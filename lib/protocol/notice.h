@@ -4,6 +4,8 @@
 #define PROTOCOL_NOTICE_H
 
 #include "protocol/failed_call.h"
+#include "protocol/injection.h"
+#include "protocol/leak.h"
 #include "protocol/version.h"
 #include "util/rank.h"
 
@@ -25,8 +27,12 @@ enum notice_kind {
     NOTICE_OVER,
     NOTICE_CRASH,
     NOTICE_DAMAGE,
-    NOTICE_SHORTAGE,   /* a framework ran out of memory, and the program did not recover */
-    NOTICE_INTERRUPTED /* from `cucheck run` itself; it is reported only during a long wait */
+    NOTICE_SHORTAGE,    /* a framework ran out of memory, and the program did not recover */
+    NOTICE_INTERRUPTED, /* from `cucheck run` itself; it is reported only during a long wait */
+    NOTICE_CANDIDATE,   /* the answer is empty unless the request to fail covers that call */
+    NOTICE_INJECTED,
+    NOTICE_LEAK, /* the answer is empty for a library's objects, which get no report */
+    NOTICE_PLACE /* from `cucheck run` itself; the answer describes that call in JSON */
 };
 
 /* Why the driver was not asked for a dump, or was kept from writing one. */
@@ -137,6 +143,8 @@ struct fault_notice {
     struct damage damage;
     struct shortage_origin shortage;
     struct hang hang;
+    struct call_place call;
+    struct leak leak;
     char path[PATH_MAX];
 };
 

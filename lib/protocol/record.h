@@ -9,6 +9,7 @@
 
 #include "protocol/collectives.h"
 #include "protocol/failed_call.h"
+#include "protocol/injection.h"
 #include "protocol/parameters.h"
 #include "protocol/saved_stack.h"
 #include "protocol/shortage.h"
@@ -312,6 +313,7 @@ struct record { // NOLINT(clang-analyzer-optin.performance.Padding): what waits 
     struct ended_arrays ended_arrays;
     uint64_t captures_of_nodes[KEPT_NODES]; /* the launch that made each, plus 1; 0 if unknown */
     struct block blocks_at_shortage[MAX_BLOCKS];
+    struct injection injection;
 
     /* Only for the writer. */
     uint32_t buckets[BUCKET_COUNT];

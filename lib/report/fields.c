@@ -53,9 +53,10 @@ const struct field fields[] = {
 const char *field_text(const struct field *field, const cucheck_report *report)
 {
     static const char *const origins[] = {
-        [ORIGIN_CALL] = "call",     [ORIGIN_EARLIER_CALL] = "earlier_call",
-        [ORIGIN_KERNEL] = "kernel", [ORIGIN_TRACE] = "trace",
-        [ORIGIN_REPEAT] = "repeat", [ORIGIN_FAULT] = "fault",
+        [ORIGIN_CALL] = "call",           [ORIGIN_EARLIER_CALL] = "earlier_call",
+        [ORIGIN_KERNEL] = "kernel",       [ORIGIN_TRACE] = "trace",
+        [ORIGIN_REPEAT] = "repeat",       [ORIGIN_FAULT] = "fault",
+        [ORIGIN_INJECTION] = "injection", [ORIGIN_LEAK] = "leak",
     };
     if (field->kind == FIELD_TEXT)
         return report->texts[field->index];

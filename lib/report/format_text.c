@@ -65,6 +65,8 @@ static void write_headline(const struct writer *out)
         [ORIGIN_KERNEL] = {"error", " in kernel "},
         [ORIGIN_FAULT] = {"error", ""},
         [ORIGIN_TRACE] = {"trace", " from "},
+        [ORIGIN_INJECTION] = {"note", " injected into "},
+        [ORIGIN_LEAK] = {"error", ""},
         [ORIGIN_REPEAT] = {"note", " from "},
     };
     const cucheck_report *const report = out->report;
@@ -76,7 +78,7 @@ static void write_headline(const struct writer *out)
     colour(out, bold);
     write_place(out->text, *file ? file : "cucheck", *file ? line : 0);
     text_add(out->text, ": ");
-    colour(out, report->origin == ORIGIN_REPEAT ? cyan : red);
+    colour(out, strcmp(words[report->origin].severity, "note") == 0 ? cyan : red);
     text_printf(out->text, "%s:", words[report->origin].severity);
     colour(out, normal);
     text_add(out->text, " ");

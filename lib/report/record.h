@@ -31,6 +31,8 @@ enum origin {
     ORIGIN_KERNEL,       /* a GPU core dump */
     ORIGIN_FAULT,        /* a fault on the GPU that left none */
     ORIGIN_TRACE,        /* the driver's log, as it is written */
+    ORIGIN_INJECTION,    /* a call that is being made to fail */
+    ORIGIN_LEAK,         /* the end of the process */
     ORIGIN_REPEAT        /* the count of a folded failure */
 };
 

@@ -24,6 +24,8 @@ static const struct status_row rows[] = {
     ROW(10, CUCHECK_ERROR_GPU_FAULT, EXECUTION,
         "the GPU has stopped the program's work, and CUDA has given no status for that",
         "look at the launches that had not finished"),
+    ROW(11, CUCHECK_ERROR_LEAK, BAD_STATE, "the program made something and never freed it",
+        "free it on every way out of the code that made it"),
 };
 
 LIBRARY(CUCHECK_LIB_SELF, "libcucheck", rows, OFF_THE_GPU, "", "", 0);

@@ -52,6 +52,12 @@ static inline bool starts_in_any_case(const char *string, const char *prefix)
     return strncasecmp(string, prefix, strlen(prefix)) == 0;
 }
 
+/* `string` may be NULL. */
+static inline bool is_unset(const char *string)
+{
+    return !string || !string[strspn(string, " \t\r\n")];
+}
+
 static inline const char *file_name_of(const char *path)
 {
     const char *const slash = strrchr(path, '/');

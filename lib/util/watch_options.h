@@ -1,4 +1,4 @@
-/* The settings of --guard and --hang, which `cucheck run` passes on in the environment. */
+/* The settings that `cucheck run` passes on in the environment. */
 #ifndef UTIL_WATCH_OPTIONS_H
 #define UTIL_WATCH_OPTIONS_H
 
@@ -6,6 +6,8 @@
 
 #define GUARD_VARIABLE "CUCHECK_GUARD"
 #define HANG_VARIABLE "CUCHECK_HANG"
+#define FAIL_VARIABLE "CUCHECK_FAIL"
+#define LEAKS_VARIABLE "CUCHECK_LEAKS"
 
 enum guard_mode { GUARD_OFF, GUARD_ALIGNED, GUARD_EXACT, GUARD_WRONG };
 

@@ -172,6 +172,8 @@ __attribute__((hot, noinline)) static void after_other_call(struct driver_call *
                                                             struct watched_call *state)
 {
     const bool has_succeeded = call->status == CUDA_SUCCESS;
+    if (call->found.is_injected)
+        return;
     if (has_succeeded &&
         (!has_started || call->found.is_first_work || makes_context(call->event.operation)))
         follow_start(call);

@@ -123,6 +123,15 @@ void deliver_shortage(struct shortage_origin origin)
     deliver(&notice, summary);
 }
 
+bool ask_reporter(const struct fault_notice *notice)
+{
+    fault_reporter *const own_reporter = reporter;
+    char answer[SUMMARY_SIZE] = "";
+    if (!tell_run(notice, answer) && own_reporter)
+        own_reporter(notice, answer);
+    return *answer != '\0';
+}
+
 bool has_seen_damage(void)
 {
     return damaged_process == process_identity()->pid;

@@ -16,6 +16,10 @@ void deliver_crash(const struct crash *crash);
 void deliver_damage(const struct damage *damage);
 void deliver_shortage(struct shortage_origin origin);
 
+/* For a notice that has a yes or a no for its answer. `cucheck run` is asked if it is there, since
+ * it judges the run by these. */
+bool ask_reporter(const struct fault_notice *notice);
+
 /* Of this process's first fault; "" until that is reported. */
 const char *fault_summary(void);
 

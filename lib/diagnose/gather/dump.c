@@ -135,6 +135,18 @@ void gather_from_shortage(const struct dump *dump, cucheck_report *report)
     describe_site(report);
 }
 
+void gather_from_error_path(const struct dump *dump, cucheck_report *report, struct facts *facts)
+{
+    const struct fault_notice *const notice = dump->notice;
+    const bool is_leak = facts->source == SOURCE_LEAK;
+    facts->leak = is_leak ? &notice->leak : NULL;
+    describe_process(report, dump);
+    report->origin = is_leak ? ORIGIN_LEAK : ORIGIN_INJECTION;
+    report->trail.saved = site_in(dump->record, is_leak ? notice->leak.site : notice->call.site);
+    report_name_frames(report);
+    describe_site(report);
+}
+
 void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct facts *facts)
 {
     const bool has_kernel = dump->hang_snapshot && dump->hang_snapshot->count;

@@ -2,6 +2,8 @@
 
 /* Root problems first, and advice last. */
 static rule *const rules[] = {
+    rule_injected,
+    rule_leak,
     rule_kernel_fault,
     rule_lost_dump,
     rule_damaged_slack,

@@ -15,6 +15,9 @@ typedef bool rule(const struct facts *facts, cucheck_report *report);
 
 void apply_rules(const struct facts *facts, cucheck_report *report);
 
+/* injection.c and leak.c */
+rule rule_injected, rule_leak;
+
 /* dump.c */
 rule rule_kernel_fault, rule_lost_dump;
 
