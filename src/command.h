@@ -12,6 +12,7 @@ int doctor_main(int argc, char **argv);
 int dump_main(int argc, char **argv);
 int explain_main(int argc, char **argv);
 int run_main(int argc, char **argv);
+int sweep_main(int argc, char **argv);
 
 /* Prints the help that --help asked for, and returns 0; or points to it, and returns EXIT_USAGE. */
 int usage(bool asked_for);

@@ -24,7 +24,7 @@ int usage(bool asked_for)
           "      Why CUDA does not work here. Gives each step 60 seconds by default.\n"
           "  cucheck run [--dump | --no-dump] [--guard[=exact]] [--hang SECONDS]\n"
           "              [--log DIR] [--survive] [--trace] [--keep] [--json]\n"
-          "              PROGRAM [ARGUMENT...]\n"
+          "              [--fail WHAT] [--leaks] PROGRAM [ARGUMENT...]\n"
           "      Run a program, and name any kernel that faults, with its line, its launch\n"
           "      and the pointer at fault. Kernels take up to 10% longer. The program gets\n"
           "      its error status, and ends as it would have.\n"
@@ -35,6 +35,12 @@ int usage(bool asked_for)
           "      --hang reports a wait that makes no progress for that long, and ends it.\n"
           "      --log also writes each process's reports and last state there.\n"
           "      --trace also lists failed driver calls; --keep keeps the GPU core dumps.\n"
+          "      --fail makes one call fail: cudaMalloc, its third call as cudaMalloc#3,\n"
+          "      a line as solver.cu:42, or fault@solver.cu:57; add =STATUS to choose one.\n"
+          "      --leaks fails the run for buffers, streams, events and graphs never freed.\n"
+          "  cucheck sweep [--jobs N] [--timeout SECONDS] [--json] PROGRAM [ARGUMENT...]\n"
+          "      Make each of a program's allocations, launches and copies fail in turn.\n"
+          "      Fails if the program then ignores the failure, crashes, hangs or leaks.\n"
           "  cucheck summary [--json] PATH...\n"
           "      One account of a job, from the logs of its ranks: who failed first, who\n"
           "      never came to a collective, and where every thread was.\n"
@@ -63,11 +69,8 @@ static int dispatch(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(int argc, char **argv);
-    } commands[] = {{"explain", explain_main},
-                    {"doctor", doctor_main},
-                    {"run", run_main},
-                    {"dump", dump_main},
-                    {"summary", summary_main}};
+    } commands[] = {{"explain", explain_main}, {"doctor", doctor_main}, {"run", run_main},
+                    {"sweep", sweep_main},     {"dump", dump_main},     {"summary", summary_main}};
     const char *const name = argv[0];
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcasecmp(name, commands[i].name) == 0)
@@ -78,14 +81,14 @@ static int dispatch(int argc, char **argv)
         printf("cucheck %s\n", cucheck_version());
         return EXIT_SUCCESS;
     }
-    complain("\"%s\" is not a command: use explain, doctor, run, summary or dump", name);
+    complain("\"%s\" is not a command: use explain, doctor, run, sweep, summary or dump", name);
     return usage(false);
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        complain("a command is needed: explain, doctor, run, summary or dump");
+        complain("a command is needed: explain, doctor, run, sweep, summary or dump");
         return usage(false);
     }
     const int status = dispatch(argc - 1, argv + 1);

@@ -2,6 +2,7 @@
 #include "run_faults.h"
 #include "run_preload.h"
 #include "run_signals.h"
+#include "sweep/observer.h"
 #include "util/watch_options.h"
 
 #include <errno.h>
@@ -41,6 +42,14 @@ static void *note_request_to_end(void *data)
     return NULL;
 }
 
+static bool has_run_to_its_end(int status)
+{
+    const int cannot_run = 126;
+    const int not_found = 127;
+    return WIFEXITED(status) && WEXITSTATUS(status) != cannot_run &&
+           WEXITSTATUS(status) != not_found;
+}
+
 static int run(char **argv, struct faults *faults, bool fails_on_fault)
 {
     const int longest_dump_ms = 120000;
@@ -51,6 +60,7 @@ static int run(char **argv, struct faults *faults, bool fails_on_fault)
         faults_finish(faults);
         return EXIT_OWN_FAILURE;
     }
+    observer_silence_run(&faults->injection);
     job_add_program(job, relay.child, argv);
     while (!relay.has_ended || (job_is_dumping(job) && !relay.is_interrupted)) {
         if (!relay_wait(&relay, job->events, relay.has_ended ? longest_dump_ms : -1))
@@ -71,6 +81,9 @@ static int run(char **argv, struct faults *faults, bool fails_on_fault)
     faults_update(faults);
     job_finish(job, relay.status);
     faults_finish(faults);
+    observe_end(&faults->injection, relay.status);
+    if (has_run_to_its_end(relay.status) && !injection_has_matched(&faults->injection))
+        return EXIT_BAD_FAIL_REQUEST;
     return end_like(relay.status, faults->has_finding || (fails_on_fault && faults->has_fault));
 }
 
@@ -89,6 +102,15 @@ static bool set_hang(const char *seconds)
         return setenv(HANG_VARIABLE, seconds, 1) == 0;
     complain("--hang needs a number of seconds, not \"%s\"", seconds);
     return false;
+}
+
+static bool set_failure(const char **failure, const char *given)
+{
+    const bool is_first = !*failure;
+    if (!is_first)
+        complain("--fail makes one call fail, so give it once");
+    *failure = given;
+    return is_first;
 }
 
 /* Under the guard, a fault may be its finding, where a bare program would have gone on. */
@@ -123,10 +145,13 @@ int run_main(int argc, char **argv)
                                             {"guard", optional_argument, NULL, 'g'},
                                             {"hang", required_argument, NULL, 'w'},
                                             {"log", required_argument, NULL, 'l'},
+                                            {"fail", required_argument, NULL, 'f'},
+                                            {"leaks", no_argument, NULL, 'L'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct job job = {0};
     struct faults faults = {.job = &job};
+    const char *failure = NULL;
     bool trace = false;
     bool dump = false;
     bool survive = find_switch(getenv("CUCHECK_SURVIVE")) == 1;
@@ -148,6 +173,10 @@ int run_main(int argc, char **argv)
             is_valid = set_guard(optarg);
         else if (option == 'l')
             job.log.folder = optarg;
+        else if (option == 'L')
+            setenv(LEAKS_VARIABLE, "1", 1);
+        else if (option == 'f')
+            is_valid = set_failure(&failure, optarg);
         else if (option == 'w')
             is_valid = set_hang(optarg);
         else
@@ -160,12 +189,14 @@ int run_main(int argc, char **argv)
         usage(false);
         return EXIT_OWN_FAILURE;
     }
-    if (!choose_dumps(&faults, dump) || !log_prepare(&job.log) || !faults_prepare(&faults))
+    if (!injection_prepare(&faults.injection, failure) || !choose_dumps(&faults, dump) ||
+        !log_prepare(&job.log) || !faults_prepare(&faults))
         return EXIT_OWN_FAILURE;
     if (!job_prepare(&job, faults.events)) {
         faults_finish(&faults);
         return EXIT_OWN_FAILURE;
     }
+    observer_prepare(&faults.injection);
     prepare_preloads(trace);
     return run(argv + optind, &faults, survive || is_guarded());
 }

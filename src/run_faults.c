@@ -2,6 +2,7 @@
 
 #include "child.h"
 #include "command.h"
+#include "sweep/observer.h"
 #include "util/dump_settings.h"
 #include "util/messages.h"
 
@@ -114,6 +115,24 @@ static void begin_fault(struct process *process, const struct fault_notice *noti
     process->link = process->begun ? link : -1;
 }
 
+static void take_error_path_notice(struct faults *faults, const struct process *process,
+                                   const struct fault_notice *notice, int link)
+{
+    char answer[SUMMARY_SIZE] = "";
+    if (notice->kind == NOTICE_CANDIDATE)
+        cucheck_report_fault_(notice, process->record, sizeof *process->record, answer,
+                              sizeof answer);
+    else
+        report(faults->job, process, notice, answer);
+    if (notice->kind == NOTICE_INJECTED)
+        observe_event(&faults->injection, "injected");
+    if (notice->kind == NOTICE_LEAK && *answer && !notice->leak.is_excused) {
+        faults->has_finding = true;
+        observe_leak(&faults->injection, process->record, &notice->leak);
+    }
+    send(link, answer, strlen(answer) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
 static void take_notice(struct faults *faults, struct fault_notice *notice, int link, int file)
 {
     char summary[SUMMARY_SIZE] = "";
@@ -121,6 +140,8 @@ static void take_notice(struct faults *faults, struct fault_notice *notice, int 
     const bool is_fault = kind == NOTICE_BEGUN || kind == NOTICE_PREVIEW || kind == NOTICE_OVER;
     notice->path[sizeof notice->path - 1] = '\0';
     notice->place.job[sizeof notice->place.job - 1] = '\0';
+    if (is_fault && !faults->has_fault)
+        observe_event(&faults->injection, "fault");
     faults->has_fault |= is_fault;
     faults->has_finding |= kind == NOTICE_DAMAGE || notice->hang.is_hang;
     struct process *const process = job_meet(faults->job, notice);
@@ -131,7 +152,10 @@ static void take_notice(struct faults *faults, struct fault_notice *notice, int 
     process->has_faulted |= is_fault;
     if (kind == NOTICE_RECORD) {
         map_record(process, file);
+        injection_keep_record(&faults->injection, file);
         process->has_faulted = process->has_hung = false; /* it may be another program by now */
+    } else if (kind == NOTICE_CANDIDATE || kind == NOTICE_INJECTED || kind == NOTICE_LEAK) {
+        take_error_path_notice(faults, process, notice, link);
     } else if (kind == NOTICE_BEGUN) {
         begin_fault(process, notice, link);
         if (notice->hang.is_hang)
@@ -170,6 +194,8 @@ static bool receive_notices(struct faults *faults, int link)
             return true;
         if (is_notice && pid_behind(link) > 0)
             message.notice.pid = pid_behind(link);
+        if (is_report)
+            observe_event(&faults->injection, "report");
         if (is_report)
             job_add_report(faults->job, pid_behind(link), message.text, (size_t)length);
         else if (is_notice)

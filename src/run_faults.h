@@ -4,9 +4,11 @@
 #define RUN_FAULTS_H
 
 #include "job/job.h"
+#include "run_injection.h"
 
 struct faults {
     struct job *job;
+    struct injection_run injection;
     bool keep;
     bool wants_no_dump;
     char folder[PATH_MAX]; /* "" if there are no dumps */
@@ -14,7 +16,7 @@ struct faults {
     int listener;
     bool has_fault;
     bool has_programs_shortage; /* that has been reported */
-    bool has_finding;           /* of the guard or the watchdog */
+    bool has_finding;           /* of the guard, the watchdog or --leaks */
 };
 
 /* Makes the folder and the socket, and points the program's processes at them. */

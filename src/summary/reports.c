@@ -24,6 +24,8 @@ static enum report_role role_of(const json_t *report)
     if (field_is(report, "name", "CUCHECK_ERROR_SEGFAULT") ||
         field_is(report, "name", "CUCHECK_ERROR_OVERRUN"))
         return REPORT_HOST_FAULT;
+    if (field_is(report, "origin", "injection"))
+        return REPORT_TRACE; /* the program may yet handle it */
     if (field_is(report, "origin", "kernel"))
         return REPORT_KERNEL;
     if (field_is(report, "origin", "fault"))

@@ -31,6 +31,7 @@ struct fake_driver {
     CUstreamCaptureMode capture_mode;
     _Atomic bool is_slow;         /* work that is queued now is done only by fake_finish_work */
     CUdeviceptr faulting_address; /* which the next fault wrote to */
+    bool lacks_context;           /* so cuMemAlloc fails, as the runtime's first call does */
 };
 
 extern struct fake_driver fake;

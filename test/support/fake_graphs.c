@@ -19,6 +19,11 @@ CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
     return CUDA_SUCCESS;
 }
 
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *before,
                               size_t count, const CUDA_MEMCPY3D *copy, CUcontext context)
 {

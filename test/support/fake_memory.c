@@ -29,6 +29,8 @@ CUresult cuMemAlloc(CUdeviceptr *memory, size_t size)
     static CUdeviceptr unused;
     CUcontext context = NULL;
     cuCtxGetCurrent(&context);
+    if (fake.lacks_context)
+        return fake_failure(CUDA_ERROR_INVALID_CONTEXT, __func__, NULL);
     if (size >= fake.free_bytes || !buffer_at(0))
         return fake_failure(CUDA_ERROR_OUT_OF_MEMORY, __func__, NULL);
     if (!unused)
