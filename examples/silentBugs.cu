@@ -46,4 +46,6 @@ int main(int argc, char **argv)
     }
     CUCHECK(cudaMemcpy(&first, zeros, sizeof first, cudaMemcpyDeviceToHost));
     printf("%g, which should be 0\n", first);
+    CUCHECK(cudaFree(ones));
+    CUCHECK(cudaFree(zeros));
 }
