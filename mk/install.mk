@@ -1,7 +1,7 @@
 # Installing and packaging. Installed files refer to each other by relative paths, so the tree can move.
 
 PC_FILES := cucheck.pc cucheck-compat.pc cucheck-static.pc
-CMAKE_FILES := cucheckConfig.cmake cucheckConfigVersion.cmake
+CMAKE_FILES := cucheckConfig.cmake cucheckConfigVersion.cmake cucheckAddTest.cmake
 HEADERS := $(patsubst include/%,%,$(wildcard include/*.h include/cucheck/*.h include/cucheck/compat/*.h))
 to_bin = $(DESTDIR)$(BINDIR)
 to_lib = $(DESTDIR)$(LIBDIR)

@@ -3,7 +3,7 @@
 #include "run_preload.h"
 #include "run_signals.h"
 #include "sweep/observer.h"
-#include "util/watch_options.h"
+#include "util/strict_checks.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -50,6 +50,20 @@ static bool has_run_to_its_end(int status)
            WEXITSTATUS(status) != not_found;
 }
 
+static bool has_run(int status)
+{
+    return WIFSIGNALED(status) || has_run_to_its_end(status);
+}
+
+static int end_by_expectations(const struct expectations *expected, int status, bool has_finding)
+{
+    if (!has_ended_as_expected(expected, status))
+        return EXIT_FAILURE;
+    if (has_finding)
+        complain("the expected report came, but so did a finding that was not expected");
+    return has_finding ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
 static int run(char **argv, struct faults *faults, bool fails_on_fault)
 {
     const int longest_dump_ms = 120000;
@@ -73,18 +87,25 @@ static int run(char **argv, struct faults *faults, bool fails_on_fault)
         relay.asked_to_end = 0;
         relay_update(&relay);
         job_look(job);
-        faults_update(faults);
+        faults_update(faults, relay.has_ended ? &relay.status : NULL);
         job_update(job, relay.has_ended ? &relay.status : NULL);
     }
     relay_finish(&relay);
     job_look(job);
-    faults_update(faults);
+    faults_update(faults, &relay.status);
+    if (has_run(relay.status) && !job->asked_to_end)
+        faults_judge_start(faults);
     job_finish(job, relay.status);
     faults_finish(faults);
     observe_end(&faults->injection, relay.status);
     if (has_run_to_its_end(relay.status) && !injection_has_matched(&faults->injection))
         return EXIT_BAD_FAIL_REQUEST;
-    return end_like(relay.status, faults->has_finding || (fails_on_fault && faults->has_fault));
+    const bool has_failing_fault = faults->has_hang || (fails_on_fault && faults->has_fault);
+    const bool has_finding =
+        faults->has_finding || (has_failing_fault && !faults->has_expected_fault);
+    if (faults->expected.count && has_run(relay.status) && !job->asked_to_end)
+        return end_by_expectations(&faults->expected, relay.status, has_finding);
+    return end_like(relay.status, has_finding);
 }
 
 static bool set_guard(const char *given)
@@ -114,10 +135,11 @@ static bool set_failure(const char **failure, const char *given)
 }
 
 /* Under the guard, a fault may be its finding, where a bare program would have gone on. */
-static bool is_guarded(void)
+static bool is_guarded(const struct faults *faults)
 {
     const enum guard_mode mode = find_guard_mode(getenv(GUARD_VARIABLE));
-    return mode == GUARD_ALIGNED || mode == GUARD_EXACT;
+    return guard_mode_under(faults->strict.checks, mode == GUARD_WRONG ? GUARD_OFF : mode) !=
+           GUARD_OFF;
 }
 
 static bool choose_dumps(struct faults *faults, bool is_asked_for)
@@ -127,7 +149,7 @@ static bool choose_dumps(struct faults *faults, bool is_asked_for)
                  is_asked_for ? "--dump asks for" : "--keep keeps");
         return false;
     }
-    if (is_asked_for || faults->keep || is_guarded())
+    if (is_asked_for || faults->keep || is_guarded(faults))
         setenv(RUN_DUMP_VARIABLE, "1", 1);
     else
         unsetenv(RUN_DUMP_VARIABLE);
@@ -136,19 +158,23 @@ static bool choose_dumps(struct faults *faults, bool is_asked_for)
 
 int run_main(int argc, char **argv)
 {
-    static const struct option options[] = {{"trace", no_argument, NULL, 't'},
-                                            {"survive", no_argument, NULL, 's'},
-                                            {"keep", no_argument, NULL, 'k'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"dump", no_argument, NULL, 'd'},
-                                            {"no-dump", no_argument, NULL, 'n'},
-                                            {"guard", optional_argument, NULL, 'g'},
-                                            {"hang", required_argument, NULL, 'w'},
-                                            {"log", required_argument, NULL, 'l'},
-                                            {"fail", required_argument, NULL, 'f'},
-                                            {"leaks", no_argument, NULL, 'L'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"trace", no_argument, NULL, 't'},
+        {"survive", no_argument, NULL, 's'},
+        {"keep", no_argument, NULL, 'k'},
+        {"json", no_argument, NULL, 'j'},
+        {"dump", no_argument, NULL, 'd'},
+        {"no-dump", no_argument, NULL, 'n'},
+        {"guard", optional_argument, NULL, 'g'},
+        {"hang", required_argument, NULL, 'w'},
+        {"log", required_argument, NULL, 'l'},
+        {"fail", required_argument, NULL, 'f'},
+        {"leaks", no_argument, NULL, 'L'},
+        {"s", no_argument, NULL, 's'}, /* released as short for --survive */
+        {"strict", optional_argument, NULL, 'S'},
+        {"expect", required_argument, NULL, 'e'},
+        {"help", no_argument, NULL, 'h'},
+        {0}};
     struct job job = {0};
     struct faults faults = {.job = &job};
     const char *failure = NULL;
@@ -175,6 +201,10 @@ int run_main(int argc, char **argv)
             job.log.folder = optarg;
         else if (option == 'L')
             setenv(LEAKS_VARIABLE, "1", 1);
+        else if (option == 'S')
+            is_valid = strict_set_option(optarg);
+        else if (option == 'e')
+            is_valid = expect_report(&faults.expected, optarg);
         else if (option == 'f')
             is_valid = set_failure(&failure, optarg);
         else if (option == 'w')
@@ -189,14 +219,17 @@ int run_main(int argc, char **argv)
         usage(false);
         return EXIT_OWN_FAILURE;
     }
-    if (!injection_prepare(&faults.injection, failure) || !choose_dumps(&faults, dump) ||
-        !log_prepare(&job.log) || !faults_prepare(&faults))
+    if (!strict_prepare_run(&faults.strict) || !injection_prepare(&faults.injection, failure) ||
+        !choose_dumps(&faults, dump) || !log_prepare(&job.log) || !faults_prepare(&faults))
         return EXIT_OWN_FAILURE;
     if (!job_prepare(&job, faults.events)) {
         faults_finish(&faults);
         return EXIT_OWN_FAILURE;
     }
     observer_prepare(&faults.injection);
+    if (faults.expected.count)
+        setenv(RUN_LOG_VARIABLE, "1", 1); /* for copies of the reports that processes make */
     prepare_preloads(trace);
-    return run(argv + optind, &faults, survive || is_guarded());
+    return run(argv + optind, &faults,
+               survive || is_guarded(&faults) || faults.strict.checks || faults.expected.count);
 }

@@ -9,9 +9,11 @@
 #include <cucheck.h>
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static void await_input(const struct faults *faults, int descriptor)
@@ -65,19 +67,43 @@ bool faults_prepare(struct faults *faults)
     return true;
 }
 
-static void report(struct job *job, const struct process *process,
-                   const struct fault_notice *notice, char summary[SUMMARY_SIZE])
+/* Returns whether the report was expected. `pid` is that of a process whose log is to have it. */
+static bool take_last_report(struct faults *faults, int pid)
 {
-    if (notice->is_reported)
-        return;
-    cucheck_report_fault_(notice, process->record, sizeof *process->record, summary, SUMMARY_SIZE);
     const cucheck_report *const made = cucheck_last_report();
     const size_t length = made ? cucheck_format_report(made, CUCHECK_FORMAT_JSON, NULL, 0) : 0;
     char *const text = length ? malloc(length + 1) : NULL;
-    if (text)
-        job_add_report(job, process->pid, text,
-                       cucheck_format_report(made, CUCHECK_FORMAT_JSON, text, length + 1));
+    if (!text)
+        return false;
+    cucheck_format_report(made, CUCHECK_FORMAT_JSON, text, length + 1);
+    if (pid)
+        job_add_report(faults->job, pid, text, length);
+    const bool is_expected = meets_expectation(&faults->expected, text, length);
     free(text);
+    return is_expected;
+}
+
+static bool is_about_fault(enum notice_kind kind)
+{
+    return kind == NOTICE_BEGUN || kind == NOTICE_PREVIEW || kind == NOTICE_OVER;
+}
+
+/* Returns whether the report was expected. A process that has made its own has just sent a copy. */
+static bool report(struct faults *faults, const struct process *process,
+                   const struct fault_notice *notice, char summary[SUMMARY_SIZE])
+{
+    /* A job's account has a process's last failure already. */
+    const bool is_note =
+        notice->kind == NOTICE_PAST_FAILURE && notice->failure.verdict != FAILURE_UNREAD;
+    bool is_expected = faults->was_copy_expected;
+    if (!notice->is_reported) {
+        cucheck_report_fault_(notice, process->record, sizeof *process->record, summary,
+                              SUMMARY_SIZE);
+        is_expected = take_last_report(faults, is_note ? 0 : process->pid);
+    }
+    faults->has_expected_fault |= is_expected && is_about_fault(notice->kind);
+    faults->has_finding |= notice->kind == NOTICE_DAMAGE && !is_expected;
+    return is_expected;
 }
 
 static void end_fault(const struct faults *faults, struct process *process,
@@ -95,14 +121,14 @@ static void end_fault(const struct faults *faults, struct process *process,
 }
 
 /* All that can be said for a process that says nothing more. */
-static void report_cut_short(const struct faults *faults, struct process *process)
+static void report_cut_short(struct faults *faults, struct process *process)
 {
     char summary[SUMMARY_SIZE];
     struct fault_notice notice = *process->begun;
     notice.kind = NOTICE_OVER;
     notice.ending = ENDED_WITH_PROCESS;
     notice.has_file = access(notice.path, F_OK) == 0;
-    report(faults->job, process, &notice, summary);
+    report(faults, process, &notice, summary);
     end_fault(faults, process, &notice);
 }
 
@@ -119,16 +145,54 @@ static void take_error_path_notice(struct faults *faults, const struct process *
                                    const struct fault_notice *notice, int link)
 {
     char answer[SUMMARY_SIZE] = "";
+    bool is_expected = false;
     if (notice->kind == NOTICE_CANDIDATE)
         cucheck_report_fault_(notice, process->record, sizeof *process->record, answer,
                               sizeof answer);
     else
-        report(faults->job, process, notice, answer);
+        is_expected = report(faults, process, notice, answer);
     if (notice->kind == NOTICE_INJECTED)
         observe_event(&faults->injection, "injected");
     if (notice->kind == NOTICE_LEAK && *answer && !notice->leak.is_excused) {
-        faults->has_finding = true;
+        faults->has_finding |= !is_expected;
         observe_leak(&faults->injection, process->record, &notice->leak);
+    }
+    send(link, answer, strlen(answer) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void faults_judge_start(struct faults *faults)
+{
+    char answer[SUMMARY_SIZE] = "";
+    const struct fault_notice *const notice = strict_find_no_start(&faults->strict);
+    if (notice)
+        cucheck_report_fault_(notice, NULL, 0, answer, sizeof answer);
+    if (*answer && !take_last_report(faults, 0))
+        faults->has_finding = true;
+}
+
+/* After a fault or a hang, the process has a better reason to fail. An injected failure has had its
+ * note, but only a second one shows a test that the program took it for a failure. */
+static bool needs_last_failure(const struct faults *faults, const struct process *process,
+                               const struct past_failure *failure)
+{
+    return !process->has_faulted && faults->injection.sweep_file < 0 &&
+           (!failure->is_injected || faults->expected.count);
+}
+
+static void take_strict_notice(struct faults *faults, const struct process *process,
+                               const struct fault_notice *notice, int link)
+{
+    char answer[SUMMARY_SIZE] = "";
+    const struct past_failure *const failure = &notice->failure;
+    if (notice->kind == NOTICE_NO_START) {
+        strict_note_no_start(&faults->strict, notice);
+    } else if (notice->kind == NOTICE_VERDICT) {
+        faults_judge_start(faults);
+        FORMAT(answer, "%s", faults->has_finding || faults->has_fault ? "yes" : "");
+    } else if (failure->verdict != FAILURE_WAS_LAST ||
+               needs_last_failure(faults, process, failure)) {
+        const bool is_expected = report(faults, process, notice, answer);
+        faults->has_finding |= *answer && failure->verdict == FAILURE_UNREAD && !is_expected;
     }
     send(link, answer, strlen(answer) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
@@ -137,13 +201,14 @@ static void take_notice(struct faults *faults, struct fault_notice *notice, int 
 {
     char summary[SUMMARY_SIZE] = "";
     const enum notice_kind kind = notice->kind;
-    const bool is_fault = kind == NOTICE_BEGUN || kind == NOTICE_PREVIEW || kind == NOTICE_OVER;
+    const bool is_fault = is_about_fault(kind);
     notice->path[sizeof notice->path - 1] = '\0';
     notice->place.job[sizeof notice->place.job - 1] = '\0';
     if (is_fault && !faults->has_fault)
         observe_event(&faults->injection, "fault");
     faults->has_fault |= is_fault;
-    faults->has_finding |= kind == NOTICE_DAMAGE || notice->hang.is_hang;
+    faults->has_hang |= notice->hang.is_hang;
+    faults->strict.callers += kind == NOTICE_RECORD;
     struct process *const process = job_meet(faults->job, notice);
     if (!process || kind == NOTICE_RANK)
         return;
@@ -156,12 +221,14 @@ static void take_notice(struct faults *faults, struct fault_notice *notice, int 
         process->has_faulted = process->has_hung = false; /* it may be another program by now */
     } else if (kind == NOTICE_CANDIDATE || kind == NOTICE_INJECTED || kind == NOTICE_LEAK) {
         take_error_path_notice(faults, process, notice, link);
+    } else if (kind == NOTICE_PAST_FAILURE || kind == NOTICE_NO_START || kind == NOTICE_VERDICT) {
+        take_strict_notice(faults, process, notice, link);
     } else if (kind == NOTICE_BEGUN) {
         begin_fault(process, notice, link);
         if (notice->hang.is_hang)
             job_note_hang(faults->job, process);
     } else {
-        report(faults->job, process, notice, summary);
+        report(faults, process, notice, summary);
         if (kind == NOTICE_OVER)
             end_fault(faults, process, notice);
         send(link, summary, strlen(summary) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
@@ -174,6 +241,13 @@ static int pid_behind(int link)
     struct ucred peer = {0};
     getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
     return peer.pid;
+}
+
+static void take_copy_of_report(struct faults *faults, int link, const char *text, size_t length)
+{
+    observe_event(&faults->injection, "report");
+    job_add_report(faults->job, pid_behind(link), text, length);
+    faults->was_copy_expected = meets_expectation(&faults->expected, text, length);
 }
 
 /* Returns false once the link has ended. */
@@ -195,9 +269,7 @@ static bool receive_notices(struct faults *faults, int link)
         if (is_notice && pid_behind(link) > 0)
             message.notice.pid = pid_behind(link);
         if (is_report)
-            observe_event(&faults->injection, "report");
-        if (is_report)
-            job_add_report(faults->job, pid_behind(link), message.text, (size_t)length);
+            take_copy_of_report(faults, link, message.text, (size_t)length);
         else if (is_notice)
             take_notice(faults, &message.notice, link, file);
         else if (length > 0)
@@ -257,7 +329,7 @@ static void report_last_shortage(struct faults *faults, const struct process *pr
                    : !process->gone_us)
         return;
     faults->has_programs_shortage |= is_program;
-    report(faults->job, process,
+    report(faults, process,
            &(struct fault_notice){.version = PROTOCOL_VERSION,
                                   .kind = NOTICE_SHORTAGE,
                                   .pid = process->pid,
@@ -266,12 +338,44 @@ static void report_last_shortage(struct faults *faults, const struct process *pr
            summary);
 }
 
-void faults_update(struct faults *faults)
+/* One that is killed from outside has not ended badly by itself. */
+static bool is_bad_ending(int status)
+{
+    if (status == UNKNOWN_STATUS || !WIFSIGNALED(status))
+        return status > 0;
+    const int signal = WTERMSIG(status);
+    return signal == SIGABRT || signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE ||
+           signal == SIGILL || signal == SIGTRAP;
+}
+
+/* A process that calls exit has told of that itself. */
+static void report_last_failure(struct faults *faults, struct process *process, int status)
+{
+    char answer[SUMMARY_SIZE];
+    const struct record *const record = process->record;
+    if (!record || !record->last.is_unexplained || process->has_last_failure_note ||
+        !is_bad_ending(status) || !needs_last_failure(faults, process, &record->last.call))
+        return;
+    process->has_last_failure_note = true;
+    struct fault_notice notice = {.version = PROTOCOL_VERSION,
+                                  .kind = NOTICE_PAST_FAILURE,
+                                  .pid = process->pid,
+                                  .place = process->place,
+                                  .failure = record->last.call};
+    notice.failure.verdict = FAILURE_WAS_LAST; /* whatever the program has written over it */
+    report(faults, process, &notice, answer);
+}
+
+void faults_update(struct faults *faults, const int *status)
 {
     accept_links(faults);
     read_open_links(faults);
-    EACH_PROCESS (each, &faults->job->processes)
+    EACH_PROCESS (each, &faults->job->processes) {
+        const bool is_program = each->pid == faults->job->program;
         report_last_shortage(faults, each);
+        if (is_program ? status != NULL : each->gone_us > 0)
+            report_last_failure(faults, each, is_program ? *status : each->wait_status);
+    }
 }
 
 void faults_tell_of_waits(struct faults *faults, int signal)
@@ -284,7 +388,7 @@ void faults_tell_of_waits(struct faults *faults, int signal)
                                             .place = each->place,
                                             .hang.signal = signal};
         if (each->record && !each->has_faulted)
-            report(faults->job, each, &notice, summary);
+            report(faults, each, &notice, summary);
     }
 }
 

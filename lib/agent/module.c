@@ -1,4 +1,5 @@
 /* The way into watcher.so, which preload.so loads. */
+#include "agent/calls/strict.h"
 #include "agent/watcher.h"
 
 #include <cucheck/base.h>
@@ -8,4 +9,12 @@ CUCHECK_API const struct watcher *cucheck_start_watcher(void);
 const struct watcher *cucheck_start_watcher(void)
 {
     return start_watcher();
+}
+
+/* For pytest's plugin, after each test. */
+CUCHECK_API void cucheck_judge_calls(void);
+
+void cucheck_judge_calls(void)
+{
+    judge_calls();
 }

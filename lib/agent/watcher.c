@@ -1,6 +1,8 @@
 /* Putting the agent's parts together. */
 #include "agent/watcher.h"
 
+#include "agent/calls/last_failure.h"
+#include "agent/calls/strict.h"
 #include "agent/collectives/calls.h"
 #include "agent/dispatch.h"
 #include "agent/fault/arming.h"
@@ -93,6 +95,8 @@ const struct watcher *start_watcher(void)
     hang_prepare();
     inject_prepare();
     leaks_prepare();
+    strict_prepare();
+    tell_failures_to(keep_last_failure);
     report_shortages_with(deliver_shortage_unless_faulted);
     follow_loaded_caches();
     intercept_start(&client);

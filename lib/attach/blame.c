@@ -79,7 +79,8 @@ void start_recording(void)
     }
     watcher->report_with(report_here);
     /* Under the guard, a fault may be its finding, where a bare program would have gone on. */
-    fails_on_fault = read_guard_mode() != GUARD_OFF && !wants_to_survive();
+    fails_on_fault =
+        read_strict_checks() || (read_guard_mode() != GUARD_OFF && !wants_to_survive());
     fail_at_exit_if(has_finding);
 }
 

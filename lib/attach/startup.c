@@ -59,6 +59,19 @@ static void watch_error_paths(void)
     }
 }
 
+/* Under `cucheck run`, its own watcher has read this too. */
+static void watch_strictly(void)
+{
+    if (active_watcher() || !read_strict_checks())
+        return;
+    if (driver_has_started()) {
+        print_notice(STRICT_VARIABLE " can check nothing: CUDA started before libcucheck was "
+                                     "loaded; use `cucheck run --strict`");
+        _exit(EXIT_BAD_FAIL_REQUEST);
+    }
+    start_recording();
+}
+
 /* A trace needs no watcher. With one, what the libraries print is kept already. */
 static void trace_other_libraries(void)
 {
@@ -83,6 +96,7 @@ __attribute__((constructor(102))) static void start_up(void)
     if (read_switch("CUCHECK_BLAME", false) || wants_to_survive() || wants_guard_or_watchdog())
         cucheck_enable_blame();
     watch_error_paths();
+    watch_strictly();
     if (read_switch("CUCHECK_RECORD", false))
         record_from_the_start();
     if (is_tracing)

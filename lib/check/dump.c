@@ -3,6 +3,7 @@
 #include "check/failure.h"
 
 #include "check/error_paths.h"
+#include "check/past_failure.h"
 #include "os/clock.h"
 #include "report/format.h"
 #include "report/short_name.h"
@@ -156,7 +157,7 @@ void cucheck_report_fault_(const void *given, const void *record, size_t record_
                         .notice = notice,
                         .record = kept && kept->version == PROTOCOL_VERSION ? kept : NULL};
     struct text text = text_in(summary, size);
-    if (take_error_path_notice(&dump, &text))
+    if (take_error_path_notice(&dump, &text) || take_past_failure_notice(&dump, &text))
         return;
     set_last_report(NULL); /* so the command can tell if there is one */
     if (notice->kind == NOTICE_CRASH) {

@@ -40,7 +40,8 @@ static bool is_from_agent(const struct observation *seen)
 {
     return seen->source == SOURCE_CRASH || seen->source == SOURCE_DAMAGE ||
            seen->source == SOURCE_SHORTAGE || seen->source == SOURCE_INJECTION ||
-           seen->source == SOURCE_LEAK ||
+           seen->source == SOURCE_LEAK || seen->source == SOURCE_PAST_FAILURE ||
+           seen->source == SOURCE_NO_START ||
            ((seen->source == SOURCE_DUMP || seen->source == SOURCE_LOST_DUMP ||
              seen->source == SOURCE_HANG) &&
             seen->dump->notice);
@@ -129,6 +130,8 @@ static void build_and_deliver(struct roomy_report *roomy, const struct failure *
 static void see_through(struct roomy_report *roomy, const struct failure *failure, bool lasts)
 {
     build_and_deliver(roomy, failure);
+    if (!failure->seen.dump)
+        note_report_in_record();
     if (!is_traced(failure))
         set_last_report(lasts ? &roomy->report : NULL);
     if (failure->flags & CUCHECK_FLAG_FATAL)

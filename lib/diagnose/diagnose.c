@@ -114,6 +114,10 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
         gather_from_shortage(diagnosis->seen->dump, report);
     } else if (facts->source == SOURCE_INJECTION || facts->source == SOURCE_LEAK) {
         gather_from_error_path(diagnosis->seen->dump, report, facts);
+    } else if (facts->source == SOURCE_PAST_FAILURE) {
+        gather_from_past_failure(diagnosis->seen->dump, report, facts);
+    } else if (facts->source == SOURCE_NO_START) {
+        gather_from_no_start(diagnosis, report);
     } else if (is_watchers_finding(facts)) {
         gather_from_watcher(diagnosis->seen->dump, report, facts);
     } else if (facts->source == SOURCE_TRACE) {

@@ -31,7 +31,9 @@ enum source {
     SOURCE_HANG,
     SOURCE_INJECTION,
     SOURCE_LEAK,
-    SOURCE_FILE /* that could not be read */
+    SOURCE_PAST_FAILURE, /* of a call that no check has seen */
+    SOURCE_NO_START,     /* of CUDA, in a strict run */
+    SOURCE_FILE          /* that could not be read */
 };
 
 struct dump_facts {
@@ -105,6 +107,7 @@ struct facts {
     const struct crash *crash;
     const struct damage *damage;
     const struct leak *leak;
+    const struct past_failure *past_failure;
     struct injection_facts injection;
     const struct hang *hang; /* NULL too for a dump that a user names */
     const struct hang_snapshot *hang_snapshot;

@@ -254,6 +254,13 @@ static const struct driver_function functions[] = {
     ONLY(FOR_ERROR_PATHS, "cuGraphClone", OP_OTHER, SYNC_NONE, RESULT, DEFINITION),
     ONLY(FOR_ERROR_PATHS, "cuGraphDestroy", OP_OTHER, SYNC_NONE, DEFINITION),
     ONLY(FOR_ERROR_PATHS, "cuMemRelease", OP_OTHER, SYNC_NONE, OTHER),
+
+    ONLY(FOR_STRICT_CALLS, "cuModuleLoad*", OP_OTHER, SYNC_NONE, 0),
+    ONLY(FOR_STRICT_CALLS, "cuModuleGetFunction", OP_OTHER, SYNC_NONE, 0),
+    ONLY(FOR_STRICT_CALLS, "cuLibraryLoad*", OP_OTHER, SYNC_NONE, 0),
+    ONLY(FOR_STRICT_CALLS, "cuLibraryGetModule", OP_OTHER, SYNC_NONE, 0),
+    ONLY(FOR_STRICT_CALLS, "cuLibraryGetKernel", OP_OTHER, SYNC_NONE, 0),
+    ONLY(FOR_STRICT_CALLS, "cuKernelGetFunction", OP_OTHER, SYNC_NONE, OTHER, KERNEL),
 };
 /* clang-format on */
 

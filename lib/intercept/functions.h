@@ -135,7 +135,7 @@ enum {
 };
 
 /* Only a process that has the feature on gets hooks for its functions. */
-enum feature { FOR_ALL, FOR_GUARD, FOR_HANG, FOR_ERROR_PATHS, FEATURE_COUNT };
+enum feature { FOR_ALL, FOR_GUARD, FOR_HANG, FOR_ERROR_PATHS, FOR_STRICT_CALLS, FEATURE_COUNT };
 
 enum { MAX_KNOWN_PARAMETERS = 11 };
 

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 const char *environment(const char *name)
 {
@@ -30,6 +31,18 @@ bool read_switch(const char *name, bool fallback)
     return choice < 0 ? fallback : choice == 1;
 }
 
+unsigned read_strict_checks(void)
+{
+    const int exit_wrong_setting = 125; /* as for `cucheck run` */
+    char problem[STRICT_PROBLEM_SIZE];
+    const char *const list = environment(STRICT_VARIABLE);
+    unsigned checks = 0;
+    if (parse_strict_checks(list, &checks, problem))
+        return checks;
+    print_notice(STRICT_VARIABLE "=\"%.100s\" is wrong: %s", list, problem);
+    _exit(exit_wrong_setting);
+}
+
 enum guard_mode read_guard_mode(void)
 {
     static bool has_warned;
@@ -37,7 +50,7 @@ enum guard_mode read_guard_mode(void)
     if (mode == GUARD_WRONG && !has_warned)
         warn_about_setting(GUARD_VARIABLE, environment(GUARD_VARIABLE), "use 1, exact or 0");
     has_warned |= mode == GUARD_WRONG;
-    return mode == GUARD_WRONG ? GUARD_OFF : mode;
+    return guard_mode_under(read_strict_checks(), mode == GUARD_WRONG ? GUARD_OFF : mode);
 }
 
 double read_hang_limit(void)

@@ -2,6 +2,7 @@
 #ifndef OS_SETTINGS_H
 #define OS_SETTINGS_H
 
+#include "util/strict_checks.h"
 #include "util/watch_options.h"
 
 #include <cucheck/report.h>
@@ -24,6 +25,10 @@ bool read_switch(const char *name, bool fallback);
 /* CUCHECK_GUARD; and CUCHECK_HANG, in seconds or 0. A wrong value gets one warning, and is off. */
 enum guard_mode read_guard_mode(void);
 double read_hang_limit(void);
+
+/* CUCHECK_STRICT, as bits of enum strict_check. A wrong value ends the process, since its tests
+ * would otherwise pass unchecked. */
+unsigned read_strict_checks(void);
 
 /* CUCHECK_LEAKS. A wrong value gets one warning. */
 bool wants_leak_check(void);

@@ -6,6 +6,7 @@
 #include "protocol/failed_call.h"
 #include "protocol/injection.h"
 #include "protocol/leak.h"
+#include "protocol/past_failure.h"
 #include "protocol/version.h"
 #include "util/rank.h"
 
@@ -19,6 +20,9 @@
 #define RUN_DUMP_VARIABLE "CUCHECK_RUN_DUMP_"
 #define RUN_LOG_VARIABLE "CUCHECK_RUN_LOG_"
 
+/* The pid of a process that has started `cucheck run` for itself, as cucheck.enable() does. */
+#define RUN_ATTACHED_VARIABLE "CUCHECK_RUN_ATTACHED_"
+
 enum notice_kind {
     NOTICE_RANK,    /* as a rank starts, long before it may use CUDA */
     NOTICE_RECORD,  /* with a descriptor of its record */
@@ -31,8 +35,11 @@ enum notice_kind {
     NOTICE_INTERRUPTED, /* from `cucheck run` itself; it is reported only during a long wait */
     NOTICE_CANDIDATE,   /* the answer is empty unless the request to fail covers that call */
     NOTICE_INJECTED,
-    NOTICE_LEAK, /* the answer is empty for a library's objects, which get no report */
-    NOTICE_PLACE /* from `cucheck run` itself; the answer describes that call in JSON */
+    NOTICE_LEAK,         /* the answer is empty for a library's objects, which get no report */
+    NOTICE_PAST_FAILURE, /* the answer is empty if it gets no report */
+    NOTICE_NO_START,     /* with no failed call in it, it asks whether there is a driver to start */
+    NOTICE_VERDICT,      /* the answer is empty unless the run has failed */
+    NOTICE_PLACE         /* from `cucheck run` itself; the answer describes that call in JSON */
 };
 
 /* Why the driver was not asked for a dump, or was kept from writing one. */
@@ -147,6 +154,7 @@ struct fault_notice {
     struct hang hang;
     struct call_place call;
     struct leak leak;
+    struct past_failure failure;
     char path[PATH_MAX];
 };
 

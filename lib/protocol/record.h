@@ -11,6 +11,7 @@
 #include "protocol/failed_call.h"
 #include "protocol/injection.h"
 #include "protocol/parameters.h"
+#include "protocol/past_failure.h"
 #include "protocol/saved_stack.h"
 #include "protocol/shortage.h"
 #include "protocol/version.h"
@@ -258,6 +259,8 @@ struct last_events {
         long long time_us;
         char function[FUNCTION_NAME_SIZE];
     } failure;
+    struct past_failure call;    /* the last whose failure may matter to the program */
+    _Atomic flag is_unexplained; /* no report has followed that */
     int exit_status;
     _Atomic long long exit_us; /* 0 until it calls exit */
 };
@@ -324,6 +327,13 @@ struct record { // NOLINT(clang-analyzer-optin.performance.Padding): what waits 
 static inline uint64_t moment_now(const struct record *record)
 {
     return atomic_load_explicit(&record->launches.cursor, memory_order_relaxed) & ENTRY_MASK;
+}
+
+/* It rises whenever a buffer, an array or a handle is made or ended. */
+static inline uint64_t count_object_changes(const struct record *record)
+{
+    return record->serials + record->ended_buffers.count + record->ended_handles.count +
+           record->ended_arrays.count;
 }
 
 #endif

@@ -4,6 +4,6 @@
 #ifndef PROTOCOL_VERSION_H
 #define PROTOCOL_VERSION_H
 
-#define PROTOCOL_VERSION 4
+#define PROTOCOL_VERSION 5
 
 #endif

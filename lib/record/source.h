@@ -16,6 +16,9 @@ struct recorder {
 
     /* Describes the call that is under way; with none, only the site from `caller` on. */
     void (*describe)(const void *caller, struct failed_call *call);
+
+    /* Notes that a failure has had a report, so the last one needs none at the end. */
+    void (*note_report)(void);
 };
 
 #endif

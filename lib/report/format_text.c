@@ -67,6 +67,8 @@ static void write_headline(const struct writer *out)
         [ORIGIN_TRACE] = {"trace", " from "},
         [ORIGIN_INJECTION] = {"note", " injected into "},
         [ORIGIN_LEAK] = {"error", ""},
+        [ORIGIN_UNREAD] = {"error", " never read from "},
+        [ORIGIN_PAST_CALL] = {"note", " from "},
         [ORIGIN_REPEAT] = {"note", " from "},
     };
     const cucheck_report *const report = out->report;

@@ -27,6 +27,8 @@ def check_options(options: Sequence[str]) -> None:
     if result.returncode != 0:
         problem = result.stderr.partition("\n")[0]
         raise ValueError(f"wrong options for `cucheck run`: {problem}")
+    if any(option.startswith("--e") for option in options):
+        raise ValueError("--expect is only for the command; under pytest, use the marker cucheck_expect_fault")
 
 
 def _start_command(options: Sequence[str]) -> dict[bytes, bytes]:
@@ -71,6 +73,7 @@ def attach(options: Sequence[str]) -> None:
             "before anything that uses CUDA; even torch.cuda.is_available() does"
         )
     os.environb.update(_start_command(options))
+    os.environ["CUCHECK_RUN_ATTACHED_"] = str(os.getpid())  # so that a strict run's findings set its status
     ctypes.CDLL(os.path.join(PREFIX, "lib", "cucheck", "preload.so"), os.RTLD_GLOBAL)
     if "CUCHECK_TRACE" in os.environ:
         ctypes.CDLL(os.path.join(PREFIX, "lib", "libcucheck.so.1"))

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 import pytest
 
-from cucheck import _driver
+from cucheck import _driver, _strict
 from cucheck._messages import Finished, Missing, Name, Namer, PhaseEnd, Ready, Result, Run, Start, Stopped, Warned, send
 from cucheck.pytest_plugin import RUNNER_NAME
 
@@ -69,6 +69,7 @@ class Runner:
 
     def wait_for_gpu(self) -> None:
         self.has_faulted = self.has_faulted or _driver.wait_and_find_fault()
+        _strict.judge_calls()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, Any]:

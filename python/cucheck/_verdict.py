@@ -7,7 +7,7 @@ import pytest
 
 _START_OF_REPORT = re.compile(r"^(?=\S)", re.MULTILINE)
 # A failure to allocate reaches the test as an exception, which it may well expect.
-_FINDING = re.compile(r"(.*: )?error: (?!.*(cudaErrorMemoryAllocation|_OUT_OF_MEMORY))")
+_FINDING = re.compile(r"(.*: )?error: (?!.*(cudaErrorMemoryAllocation|_OUT_OF_MEMORY)(?! \(2\) never read))")
 _PREVIEW = "second report follows"
 
 

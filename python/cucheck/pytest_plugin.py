@@ -49,7 +49,7 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     if int(pytest.__version__.partition(".")[0]) < 8:
         raise pytest.UsageError(f"--cucheck needs pytest 8 or later, and this is {pytest.__version__}")
-    from cucheck import _attach, _runner_process, _supervisor
+    from cucheck import _attach, _runner_process, _strict, _supervisor
 
     try:
         options = [word for given in config.option.cucheck_options for word in shlex.split(given)]
@@ -59,6 +59,9 @@ def pytest_configure(config: pytest.Config) -> None:
     if "--json" in options:
         raise pytest.UsageError("--cucheck-options: tests get their reports as text; for JSON, use --log DIR")
     environment, path = _before_conftests or (dict(os.environ), list(sys.path))
+    runs_tests = not config.option.collectonly and not hasattr(config, "workerinput")
+    if runs_tests and (report := _strict.find_start_failure(options, environment)):
+        raise pytest.UsageError(f"no test can pass a strict run:\n{report}")
     launch = _runner_process.Launch(options, environment, path)
     config.pluginmanager.register(_supervisor.Supervisor(launch), "cucheck-supervisor")
 

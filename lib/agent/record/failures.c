@@ -11,6 +11,25 @@ static _Thread_local struct {
     int pid; /* a forked child has no part in it */
 } latest;
 
+static failure_hearer *hearer;
+
+void tell_failures_to(failure_hearer *given)
+{
+    hearer = given;
+}
+
+struct past_failure describe_past_failure(const struct record *record,
+                                          const struct failed_call *call)
+{
+    const struct driver_call *const hooked = intercept_current_call();
+    return (struct past_failure){.call = *call,
+                                 .is_injected = hooked && hooked->found.is_injected,
+                                 .count = 1,
+                                 .moment = moment_now(record),
+                                 .object_changes = count_object_changes(record),
+                                 .time_us = wall_clock_us()};
+}
+
 static void add_argument(struct failed_call *described, enum argument_kind kind, uint64_t value)
 {
     if (described->argument_count < MAX_KNOWN_ARGUMENTS)
@@ -114,6 +133,7 @@ void note_failure(struct record *record, struct driver_call *call)
         call->status != CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
         note_capture_end(record, event->stream,
                          call->status == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    hearer(record, call, &latest.call);
 }
 
 static const struct record *current_record(void)
@@ -146,4 +166,12 @@ static void describe(const void *caller, struct failed_call *call)
         *call = (struct failed_call){.site = record ? site_from(record, caller) : 0};
 }
 
-const struct recorder recorder = {current_record, take_failure, peek_failure, describe};
+static void note_report(void)
+{
+    struct record *const record = record_in_use();
+    if (record)
+        record->last.is_unexplained = false;
+}
+
+const struct recorder recorder = {current_record, take_failure, peek_failure, describe,
+                                  note_report};

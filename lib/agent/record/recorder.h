@@ -32,6 +32,15 @@ bool is_segment_of_cache(struct record *record, uint64_t start);
 /* It is called when one of them has run out of memory, and the program has not recovered. */
 void report_shortages_with(void (*given)(struct shortage_origin origin));
 
+/* It is called for each hooked call that fails, and so costs the others nothing. */
+typedef void failure_hearer(struct record *record, const struct driver_call *call,
+                            const struct failed_call *described);
+void tell_failures_to(failure_hearer *given);
+
+/* For a call that has just failed. */
+struct past_failure describe_past_failure(const struct record *record,
+                                          const struct failed_call *call);
+
 /* Is CUDA_LAUNCH_BLOCKING in force? */
 extern atomic_bool launches_block;
 static inline bool do_launches_block(void)

@@ -147,6 +147,30 @@ void gather_from_error_path(const struct dump *dump, cucheck_report *report, str
     describe_site(report);
 }
 
+void gather_from_past_failure(const struct dump *dump, cucheck_report *report, struct facts *facts)
+{
+    const struct past_failure *const failure = facts->past_failure = &dump->notice->failure;
+    describe_process(report, dump);
+    report->origin = failure->verdict == FAILURE_UNREAD ? ORIGIN_UNREAD : ORIGIN_PAST_CALL;
+    report->numbers[CUCHECK_NUMBER_TIME_US] = failure->time_us;
+    report->trail.saved = site_in(dump->record, failure->call.site);
+    report_name_frames(report);
+    describe_site(report);
+}
+
+/* Another process may have had other variables, and another driver. */
+void gather_from_no_start(struct diagnosis *diagnosis, cucheck_report *report)
+{
+    const struct dump *const dump = diagnosis->seen->dump;
+    struct facts *const facts = &diagnosis->facts;
+    describe_process(report, dump);
+    if (dump->pid > 0 && dump->pid != process_identity()->pid)
+        return;
+    machine_examine(&diagnosis->machine);
+    facts->machine = &diagnosis->machine;
+    facts->start_status = facts->code;
+}
+
 void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct facts *facts)
 {
     const bool has_kernel = dump->hang_snapshot && dump->hang_snapshot->count;

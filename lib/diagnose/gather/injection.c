@@ -82,6 +82,8 @@ static enum injection_link find_link(const struct comparison *it)
     const struct injection *const injection = it->injection;
     if (facts->source == SOURCE_INJECTION)
         return INJECTED;
+    if (facts->source == SOURCE_PAST_FAILURE)
+        return facts->past_failure->is_injected ? INJECTED : NOT_INJECTED;
     if (facts->source == SOURCE_SHORTAGE)
         return injection->status == CUDA_ERROR_OUT_OF_MEMORY && !injection->has_real_twin &&
                        facts->view.record->shortage.was_refused
@@ -100,7 +102,7 @@ void gather_injection(struct facts *facts, const cucheck_site *site)
     const enum source source = facts->source;
     if (!record || !record->injection.status ||
         (source != SOURCE_CHECK && source != SOURCE_OWN_CALL && source != SOURCE_SHORTAGE &&
-         source != SOURCE_INJECTION))
+         source != SOURCE_INJECTION && source != SOURCE_PAST_FAILURE))
         return;
     const struct injection *const injection = &record->injection;
     struct injection_facts *const found = &facts->injection;

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 /* Reading takes a lock in the driver. So from the first report on, a listener tells a thread
  * whether it has anything to read, and a loop of repeats need not look. */
@@ -69,6 +70,18 @@ void read_own_log(const struct driver *driver, struct driver_log *log, bool is_r
     log->count = 0;
     if (driver->has_log && !reader.is_caught_up)
         read_news(driver, log, is_recording);
+}
+
+void peek_at_own_log(const struct driver *driver, struct driver_log *log)
+{
+    /* A thread of the program's may have little stack. */
+    struct log_text *const text = driver->has_log ? malloc(sizeof *text) : NULL;
+    log->count = 0;
+    if (!text)
+        return;
+    char *const lines = fetch(driver, NULL, text);
+    driver_log_parse(log, lines, (unsigned long)pthread_self(), wall_clock_us() / 1000, true);
+    free(text);
 }
 
 bool find_init_failure(const struct driver *driver, struct failed_call *failure)

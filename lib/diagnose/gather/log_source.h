@@ -8,6 +8,9 @@
 /* This thread's failures since it last read or skipped the log. */
 void read_own_log(const struct driver *driver, struct driver_log *log, bool is_recording);
 
+/* All of this thread's failures that the log still has. They stay there to be read. */
+void peek_at_own_log(const struct driver *driver, struct driver_log *log);
+
 /* Is it certain that there are none? This does not call the driver. */
 bool own_log_is_quiet(void);
 

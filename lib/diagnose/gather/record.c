@@ -17,6 +17,13 @@ const struct record *own_record(void)
     return own ? own->record() : NULL;
 }
 
+void note_report_in_record(void)
+{
+    const struct recorder *const own = used;
+    if (own)
+        own->note_report();
+}
+
 void add_recorded_details(struct failed_call *logged, const struct failed_call *recorded)
 {
     if (logged->code != recorded->code || strcmp(logged->function, recorded->function) != 0)

@@ -26,4 +26,7 @@ bool is_at_site(const cucheck_frame *frame, const cucheck_site *site);
 /* The slow part, for a report that is no repeat. Call close_view afterwards. */
 void gather_from_record(struct facts *facts, const cucheck_site *site, int pid);
 
+/* As the recorder's note_report, if there is one. */
+void note_report_in_record(void);
+
 #endif

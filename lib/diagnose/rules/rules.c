@@ -2,6 +2,7 @@
 
 /* Root problems first, and advice last. */
 static rule *const rules[] = {
+    rule_past_failure,
     rule_injected,
     rule_leak,
     rule_kernel_fault,
@@ -16,6 +17,7 @@ static rule *const rules[] = {
     rule_vendor_reason,
     rule_logged_reason,
     rule_recorded_call,
+    rule_outdated_record,
     rule_made_by_library,
     rule_dead_handle,
     rule_touched_by_host,
