@@ -85,6 +85,7 @@ GPU_TESTS := $(patsubst test/gpu/%.cu,$(T)/gpu/%,$(wildcard test/gpu/*_test.cu))
 PLAIN_PROGRAMS := $(addprefix $(T)/gpu/,lifecycle kernel_bugs guarded hangs) \
 	$(patsubst test/gpu/%.cu,$(T)/gpu/%,$(wildcard test/gpu/*_cases.cu))
 GPU_PROGRAMS := $(PLAIN_PROGRAMS) $(addprefix $(T)/gpu/,faults faults_linked libfaults.so libearly_fault.so false_causes call_bugs library_bugs mistakes wrong_arch nvtx_listener.so slow_driver.so \
+	unread unread_shared unread_wrong_arch \
 	first_call_static first_call_shared first_call_per_thread first_call_driver first_call_asan)
 GPU_LINK = $(USE_SHARED) $(CUDA_LIBRARIES) -Xlinker $(STUB)
 
@@ -119,6 +120,14 @@ $(T)/gpu/false_causes $(T)/gpu/call_bugs: $(T)/gpu/%: test/gpu/%.cu $(SHARED) $(
 $(PLAIN_PROGRAMS): $(T)/gpu/%: test/gpu/%.cu $(STUB) $(TEST_HEADERS)
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) $< -o $@ $(CUDA_LIBRARIES) -Xlinker $(STUB) -lcublas
+
+$(T)/gpu/unread: ONLY = -lcublas -lcufft -lcurand
+$(T)/gpu/unread_shared: ONLY = -DWITHOUT_LIBRARIES -cudart none -lcudart
+$(T)/gpu/unread_wrong_arch: override CUDA_ARCH =
+$(T)/gpu/unread_wrong_arch: ONLY = -DWITHOUT_LIBRARIES -gencode arch=compute_75,code=sm_75
+$(addprefix $(T)/gpu/,unread unread_shared unread_wrong_arch): test/gpu/unread.cu $(TEST_HEADERS)
+	$(call say,NVCC)
+	$(Q)$(TEST_NVCC) $< -o $@ $(CUDA_LIBRARIES) $(ONLY)
 
 $(T)/gpu/library_bugs: test/gpu/library_bugs.cu $(SHARED) $(TEST_HEADERS)
 	$(call say,NVCC)

@@ -61,6 +61,8 @@ uint64_t diagnosis_begin(struct diagnosis *diagnosis, const struct observation *
     facts->before_launch = flags & CUCHECK_FLAG_BEFORE_LAUNCH_;
     facts->after_launch = flags & CUCHECK_FLAG_AFTER_LAUNCH_;
     facts->call = seen->call;
+    if (seen->source == SOURCE_PAST_FAILURE)
+        facts->past_failure = &seen->dump->notice->failure;
     facts->log = &diagnosis->log;
     facts->view.record = seen->dump ? seen->dump->record : own_record();
     facts->runtime_version = (int)report->numbers[CUCHECK_NUMBER_RUNTIME_VERSION];
@@ -115,7 +117,7 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
     } else if (facts->source == SOURCE_INJECTION || facts->source == SOURCE_LEAK) {
         gather_from_error_path(diagnosis->seen->dump, report, facts);
     } else if (facts->source == SOURCE_PAST_FAILURE) {
-        gather_from_past_failure(diagnosis->seen->dump, report, facts);
+        gather_from_past_failure(diagnosis->seen->dump, report);
     } else if (facts->source == SOURCE_NO_START) {
         gather_from_no_start(diagnosis, report);
     } else if (is_watchers_finding(facts)) {

@@ -57,7 +57,7 @@ void gather_from_dump(struct dump *dump, cucheck_report *report, struct dump_fac
 void gather_from_crash(const struct dump *dump, cucheck_report *report, struct facts *facts);
 void gather_from_shortage(const struct dump *dump, cucheck_report *report);
 void gather_from_error_path(const struct dump *dump, cucheck_report *report, struct facts *facts);
-void gather_from_past_failure(const struct dump *dump, cucheck_report *report, struct facts *facts);
+void gather_from_past_failure(const struct dump *dump, cucheck_report *report);
 void gather_from_no_start(struct diagnosis *diagnosis, cucheck_report *report);
 void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct facts *facts);
 

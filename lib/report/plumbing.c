@@ -98,14 +98,18 @@ struct survey {
     size_t seen;
     size_t leading;
     size_t first_own; /* the count of frames before the user's, plus 1; 0 if there is none */
+    char stub[512];   /* the function of the frame before, if that is a stub */
 };
 
 static bool survey_frame(const cucheck_frame *frame, void *data)
 {
     struct survey *const survey = data;
     const bool follows_runtime = survey->seen++ == survey->leading && survey->leading;
-    if (is_runtime_frame(frame) || is_interposers(frame) || is_in_toolkit_header(frame) ||
-        is_stub(frame) || (follows_runtime && is_stub_of(survey->kernel, frame->function)))
+    const bool is_kernels_twin = *survey->stub && is_named_in_stub(frame->function, survey->stub);
+    FORMAT(survey->stub, "%s", is_stub(frame) ? frame->function : "");
+    if (is_kernels_twin || is_runtime_frame(frame) || is_interposers(frame) ||
+        is_in_toolkit_header(frame) || is_stub(frame) ||
+        (follows_runtime && is_stub_of(survey->kernel, frame->function)))
         survey->leading = survey->seen;
     else if (library_of_module(frame->module) != CUCHECK_LIB_INVALID ||
              is_in_library_header(frame->file))
@@ -117,7 +121,7 @@ static bool survey_frame(const cucheck_frame *frame, void *data)
 
 struct trimming plan_trimming(const struct saved_stack *stack, const char *kernel, bool is_brief)
 {
-    struct survey survey = {kernel, 0, 0, 0};
+    struct survey survey = {.kernel = kernel};
     saved_stack_visit(stack, survey_frame, &survey);
     if (is_brief && survey.first_own)
         return (struct trimming){survey.first_own - 1, 0};

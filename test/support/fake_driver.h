@@ -64,6 +64,9 @@ enum { FAKE_FAULT = 666 }; /* see fake_faults.c */
 /* Logs a failure of `function` as the driver does, and returns `status`. `reason` may be NULL. */
 CUresult fake_failure(CUresult status, const char *function, const char *reason);
 
+/* fake_log.c. The runtime writes its own refusals there too. */
+void fake_log_line(const char *text);
+
 /* fake_contexts.c. The headers of CUDA 13 no longer declare the second. */
 CUcontext fake_current_context(void);
 #if CUDA_VERSION >= 13000

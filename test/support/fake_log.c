@@ -17,7 +17,7 @@ static unsigned line_count;
 static CUlogsCallback listeners[MAX_LISTENERS];
 static size_t listener_count;
 
-static void write_line(const char *text)
+void fake_log_line(const char *text)
 {
     char message[200];
     struct timespec now;
@@ -42,8 +42,8 @@ CUresult fake_failure(CUresult status, const char *function, const char *reason)
     char text[200];
     snprintf(text, sizeof text, "Returning %d (CUDA_ERROR) from %s", (int)status, function);
     if (reason)
-        write_line(reason);
-    write_line(text);
+        fake_log_line(reason);
+    fake_log_line(text);
     return status;
 }
 

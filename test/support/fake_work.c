@@ -4,6 +4,7 @@
  * work that never ends, and FAKE_RUNS_ON lets them run after a fault. */
 #include "support/fake_streams.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,11 +38,23 @@ static CUresult wait_for_stream(CUstream stream, const char *function)
     return wait_for(fake_awaited_by_next_work(fake_stream(stream)), function);
 }
 
+static CUresult refuse_block(const CUDA_KERNEL_NODE_PARAMS *kernel, const char *function)
+{
+    char reason[160];
+    snprintf(reason, sizeof reason,
+             "One or more of block dimensions of (%u,%u,%u) exceeds correspsonding maximum value "
+             "of (1024,1024,64)",
+             kernel->blockDimX, kernel->blockDimY, kernel->blockDimZ);
+    return fake_failure(CUDA_ERROR_INVALID_VALUE, function, reason);
+}
+
 static CUresult launch(CUDA_KERNEL_NODE_PARAMS kernel, CUstream handle, const char *function)
 {
     struct CUstream_st *const stream = fake_stream(handle);
     const CUresult status = fake_sticky_status(function);
     fake.has_launched = true;
+    if (!status && kernel.blockDimX > 1024)
+        return refuse_block(&kernel, function);
     if (status || fake_capture(stream, (struct CUgraphNode_st){.launch = kernel}))
         return status;
     fake_queue_work(stream, fake.is_slow);

@@ -22,7 +22,6 @@ enum failure_kind kind_of_call(const struct driver_call *call)
     case OP_MAP:
     case OP_UNMAP:
     case OP_FREE:
-    case OP_FREE_HOST:
     case OP_DESTROY_HANDLE:
     case OP_BEGIN_CAPTURE:
     case OP_UPDATE_NODE:
@@ -40,6 +39,9 @@ enum failure_kind kind_of_call(const struct driver_call *call)
     case OP_ADD_NODE:
     case OP_INSTANTIATE:
         return FAILURE_TO_MAKE;
+    case OP_FREE_HOST: /* a program may unregister what it has only tried to register */
+        return strcmp(call->hooked->name, "cuMemFreeHost") == 0 ? FAILURE_OF_WORK
+                                                                : FAILURE_HARMLESS;
     case OP_START:
         return FAILURE_TO_START;
     default:
@@ -63,7 +65,7 @@ static bool is_harmless(CUresult status)
 {
     return status == CUDA_ERROR_NOT_READY || status == CUDA_ERROR_DEINITIALIZED ||
            status == CUDA_ERROR_INVALID_CONTEXT || status == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
-           status == CUDA_ERROR_NOT_INITIALIZED || status == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+           status == CUDA_ERROR_NOT_INITIALIZED;
 }
 
 enum failure_kind kind_of_failure(const struct driver_call *call)

@@ -40,7 +40,10 @@ static const struct opcode_row {
     {0x8b, 0x8b, WRITE, READ, NO_VALUE, FLOW_NEXT},
     {0x8d, 0x8d, WRITE, OTHER, NO_VALUE, FLOW_NEXT}, /* lea */
     {0x90, 0x90, NONE, NONE, NO_VALUE, FLOW_NEXT},   /* nop */
-    {0xb0, 0xb7, NONE, NONE, BYTE, FLOW_NEXT},       /* these two are mov */
+    {0x98, 0x98, NONE, NONE, NO_VALUE, FLOW_NEXT},   /* these three imply register 0 */
+    {0xa8, 0xa8, NONE, NONE, BYTE, FLOW_NEXT},
+    {0xa9, 0xa9, NONE, NONE, WORD, FLOW_NEXT},
+    {0xb0, 0xb7, NONE, NONE, BYTE, FLOW_NEXT}, /* these two are mov */
     {0xb8, 0xbf, WRITE, NONE, WIDE, FLOW_NEXT},
     {0xc1, 0xc1, OTHER, READ, BYTE, FLOW_NEXT}, /* a shift */
     {0xc3, 0xc3, NONE, NONE, NO_VALUE, FLOW_RETURN},
@@ -132,6 +135,7 @@ static bool find_row(struct decoding *it)
     const bool is_vzeroupper = it->opcode == 0x0f77;
     if (it->opcode < 0x40)
         return find_arithmetic(it);
+    it->reads = it->opcode == 0x98 || it->opcode == 0xa8 || it->opcode == 0xa9;
     if (it->opcode == 0x90 && (it->rex & REX_B)) /* no nop, but xchg */
         return false;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {

@@ -4,9 +4,29 @@
 #include "agent/calls/unread.h"
 #include "agent/record/writing.h"
 #include "diagnose/gather/driver_log.h"
+#include "os/modules.h"
 #include "os/process.h"
+#include "symbols/stack.h"
+#include "util/text.h"
 
 #include <errno.h>
+
+static const void *first_caller_outside_driver(const void *inside)
+{
+    struct stack stack;
+    stack_capture(&stack, inside);
+    for (size_t i = 0; i < stack.depth; i++)
+        if (!starts_with(file_name_of(place_address(stack.addresses[i]).path), "libcuda.so"))
+            return stack.addresses[i];
+    return inside;
+}
+
+/* The others may be questions, or make something. */
+static bool asks_for_work(const char *function)
+{
+    return strcmp(function, "cudaSetDevice") == 0 || starts_with(function, "cudaMemcpy") ||
+           starts_with(function, "cudaMemset") || starts_with(function, "cudaLaunch");
+}
 
 /* It runs inside the driver, on the failing thread. Within a hooked call, the line is no refusal.
  */
@@ -23,9 +43,8 @@ static void hear_line(void *data, CUlogLevel level, char *message, size_t length
     SCOPED_LISTENING;
     const int saved_errno = errno;
     call.thread = process_identity()->thread;
-    call.site = site_from(record, __builtin_return_address(0));
-    /* The other refusals may be those of queries, or of calls that make something. */
-    if (strcmp(find_status_path(record, call.site).function, "cudaSetDevice") == 0)
+    call.site = site_from(record, first_caller_outside_driver(__builtin_return_address(0)));
+    if (asks_for_work(find_status_path(record, call.site).function))
         note_failed_call(record, &call, FAILURE_OF_WORK, NULL);
     errno = saved_errno;
 }

@@ -28,11 +28,6 @@ static const char *address_in(const struct saved_frame *frame)
     return as_pointer(frame->place - 1);
 }
 
-static bool is_in_driver(const struct saved_frame *frame)
-{
-    return starts_with(file_name_of(place_address(address_in(frame)).path), "libcuda.so");
-}
-
 static struct callers native_callers(const struct record *record, uint32_t site)
 {
     const struct saved_frames *const frames =
@@ -40,8 +35,6 @@ static struct callers native_callers(const struct record *record, uint32_t site)
     struct callers callers = {frames->each, frames->each};
     while (callers.end < frames->each + frames->count && !callers.end->function)
         callers.end++;
-    while (callers.first < callers.end && is_in_driver(callers.first))
-        callers.first++;
     return callers;
 }
 
@@ -71,11 +64,13 @@ static bool may_be_inside_runtime(const char *name)
 static void follow_from_runtime(const struct symbol_file *symbols, const char *entry,
                                 struct callers callers, struct status_path *path)
 {
+    /* nvcc's stub stores whether that call worked, and never looks at it again. */
+    const bool is_stubs_lookup = strcmp(entry, "__cudaGetKernel") == 0;
     entry += strspn(entry, "_");
     FORMAT(path->function, "%.*s", (int)strcspn(entry, "_."), entry);
     path->runtime_start = symbols->module.start;
     path->runtime_end = symbols->module.end;
-    path->use = follow_status(callers);
+    path->use = is_stubs_lookup ? STATUS_DROPPED : follow_status(callers);
     if (path->use != STATUS_DROPPED)
         return;
     const call_counter *const get =

@@ -63,6 +63,7 @@ static bool is_read_with(const struct waiting_failure *failure, const void *used
     return call && is_fault(call->code) && failure->first.call.code == call->code;
 }
 
+/* A fault, or code that does not load, makes several calls fail. */
 static bool count_repeat(const struct failed_call *call)
 {
     bool is_repeat = false;
@@ -70,7 +71,8 @@ static bool count_repeat(const struct failed_call *call)
     for (size_t i = 0; i < waiting.count && !is_repeat; i++) {
         struct past_failure *const first = &waiting.each[i].first;
         is_repeat = first->call.code == call->code &&
-                    (first->call.site == call->site || is_fault(call->code));
+                    (first->call.site == call->site || is_fault(call->code) ||
+                     waiting.each[i].kind == FAILURE_TO_LOAD);
         first->count += is_repeat && first->call.site == call->site;
     }
     unlock_waiting();

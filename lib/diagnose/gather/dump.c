@@ -147,9 +147,9 @@ void gather_from_error_path(const struct dump *dump, cucheck_report *report, str
     describe_site(report);
 }
 
-void gather_from_past_failure(const struct dump *dump, cucheck_report *report, struct facts *facts)
+void gather_from_past_failure(const struct dump *dump, cucheck_report *report)
 {
-    const struct past_failure *const failure = facts->past_failure = &dump->notice->failure;
+    const struct past_failure *const failure = &dump->notice->failure;
     describe_process(report, dump);
     report->origin = failure->verdict == FAILURE_UNREAD ? ORIGIN_UNREAD : ORIGIN_PAST_CALL;
     report->numbers[CUCHECK_NUMBER_TIME_US] = failure->time_us;

@@ -52,7 +52,7 @@ bool rule_past_failure(const struct facts *facts, cucheck_report *report)
         explain_last(facts, report);
     else if (failure->verdict == FAILURE_UNTRACED)
         report_add_hint(report, "this call failed, and whether the program read its status could "
-                                "not be checked: that needs x86-64 code that is not stripped");
+                                "not be checked: its code is stripped, or could not be followed");
     else
         explain_unread(failure, report);
     return false;
