@@ -5,7 +5,7 @@
 SOURCES = $(shell find include lib src examples test bench -name '*.[ch]' -o -name '*.cu' -o -name '*.inc')
 PYTHON_SOURCES = $(shell find . \( -name '.?*' -o -name build -o -path './$(BUILD)' \) -prune -o -name '*.py' -print)
 # The others import packages that need a GPU.
-TYPED_SOURCES = $(shell grep -LE '^\s*(import|from) (torch|triton|cupy|cuda)\b' $(PYTHON_SOURCES))
+TYPED_SOURCES = $(shell grep -LE '^\s*(import|from) (torch|triton|cupy|cuda|jax)\b' $(PYTHON_SOURCES))
 RUFF := build/linters/bin/ruff
 MYPY := PYTHONPATH=build/linters:build/packaging python3 -m mypy
 

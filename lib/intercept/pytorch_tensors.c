@@ -164,7 +164,7 @@ static uintptr_t find_entry(const struct dl_phdr_info *module, void *const *func
 }
 
 #define FIND_EXPORT(name, symbol) \
-    (name = __extension__(__typeof__(name)) find_export(PYTORCH_ALLOCATOR_FILE, symbol).address)
+    ((name) = __extension__(__typeof__(name)) find_export(PYTORCH_ALLOCATOR_FILE, symbol).address)
 
 bool prepare_to_move_tensors(const struct dl_phdr_info *module, void *const *functions)
 {

@@ -152,6 +152,18 @@ test_cupy() {
     runs_as_bare --guard "${FRAMEWORKS[@]}" healthy_cupy
 }
 
+test_jax() {
+    python3 -c 'import importlib.util as u; assert u.find_spec("jax") and u.find_spec("cupy")' || skip "no JAX or CuPy"
+    local script=(python3 "$ROOT/test/gpu/jax_steps.py")
+    export XLA_PYTHON_CLIENT_PREALLOCATE=false
+    runs_as_bare --guard "${script[@]}"
+    has "JAX's arrays went unguarded"
+    XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async expect 1 cucheck run --guard "${script[@]}" overrun
+    grep -aqxFf bare output || fail "not the sum $(cat bare):"
+    has 'just past the end of a stream-ordered buffer of 1024 bytes'
+    lacks "JAX's"
+}
+
 pytorch_runs_as_bare() { needs_frameworks && runs_as_bare --guard "${FRAMEWORKS[@]}" "${@/#/healthy_}"; }
 
 test_pytorch_trains() {

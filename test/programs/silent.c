@@ -101,7 +101,8 @@ static void free_in_order(void)
 /* A hot loop gets its buffers back, each on its own stream; a new line's free still unmaps. */
 static void reuse_in_order(void)
 {
-    const bool is_exact = strcasestr(getenv("CUCHECK_GUARD"), "exact");
+    const char *const mode = getenv("CUCHECK_GUARD");
+    const bool is_exact = mode && strcasestr(mode, "exact");
     CUstream streams[2] = {NULL};
     CUdeviceptr latest[2] = {0};
     CUdeviceptr memory = 0;

@@ -43,6 +43,18 @@ test_a_pools_statistics_count_guarded_buffers() {
     first_line_is '1024 used, at most 5120'
 }
 
+test_jax_is_told_how_to_be_guarded() {
+    gcc -shared -x c /dev/null -o xla_cuda_plugin.so
+    program with_jax -Wl,--no-as-needed "$PWD/xla_cuda_plugin.so"
+    guarded --guard ./with_jax pool
+    has 'set XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async'
+    XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async guarded --guard ./with_jax pool
+    lacks JAX
+    program plain
+    guarded --guard ./plain pool
+    lacks JAX
+}
+
 test_exact_keeps_scratch_memory_aligned() {
     program plain
     guarded --guard=exact ./plain alignments

@@ -27,7 +27,7 @@ test_the_cache_works_as_it_does_bare() {
 
 test_the_first_frees_of_a_line_are_unmapped() {
     guarded 0 unmaps_samples
-    first_line_is '[1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64]'
+    first_line_is '[1, 2, 3, 4, 5, 6, 7, 8]'
     watched 0 unmaps_samples --guard=exact
     has '66, 67, 68, 69]'
 }

@@ -7,12 +7,14 @@
 #include <search.h>
 #include <stdlib.h>
 
+enum { RECENT_BUFFERS = 1 << 13, USUAL_GRANULE = 1 << 21 };
 static const size_t largest_arena = (size_t)4 << 40U;
 static const size_t smallest_arena = (size_t)1 << 30U;
 
 DEFINE_LOCK(arena)
 static CUdeviceptr arena_start, arena_end, next_place;
-static void *buffers; /* a tree */
+static void *buffers;                         /* a tree */
+static struct buffer *recent[RECENT_BUFFERS]; /* by their first pages, which spares the tree */
 static size_t buffer_count;
 static uint32_t serials;
 
@@ -29,6 +31,22 @@ static struct buffer *find_overlap(CUdeviceptr start, size_t size)
     struct buffer *const *const found =
         tfind(&(struct buffer){.mapping = start, .mapped = size}, &buffers, compare_ranges);
     return found ? *found : NULL;
+}
+
+static struct buffer **recent_at(CUdeviceptr address)
+{
+    return &recent[address / USUAL_GRANULE % RECENT_BUFFERS];
+}
+
+static struct buffer *find_around(CUdeviceptr address)
+{
+    struct buffer *buffer = *recent_at(address);
+    if (buffer && address - buffer->mapping < buffer->mapped)
+        return buffer;
+    buffer = find_overlap(address, 1);
+    if (buffer)
+        *recent_at(buffer->mapping) = buffer;
+    return buffer;
 }
 
 /* `ulimit -v` may allow only a small one. */
@@ -84,19 +102,20 @@ void remove_buffer(struct buffer *buffer)
     lock_arena();
     tdelete(buffer, &buffers, compare_ranges);
     buffer_count--;
+    *recent_at(buffer->mapping) = NULL;
     unlock_arena();
 }
 
 static struct buffer *find_live(CUdeviceptr address)
 {
-    struct buffer *const buffer = find_overlap(address, 1);
+    struct buffer *const buffer = find_around(address);
     return buffer && buffer->state == BUFFER_LIVE && holds(buffer, address) ? buffer : NULL;
 }
 
 bool copy_buffer_around(CUdeviceptr address, struct buffer *copy)
 {
     lock_arena();
-    const struct buffer *const buffer = find_overlap(address, 1);
+    const struct buffer *const buffer = find_around(address);
     const bool is_guarded = buffer && buffer->state == BUFFER_LIVE;
     if (is_guarded)
         *copy = *buffer;
@@ -130,7 +149,7 @@ void set_state(struct buffer *buffer, enum buffer_state state)
 void change_buffer(CUdeviceptr start, void (*change)(struct buffer *buffer))
 {
     lock_arena();
-    struct buffer *const buffer = find_overlap(start, 1);
+    struct buffer *const buffer = find_around(start);
     if (buffer && buffer->state != BUFFER_HELD)
         change(buffer);
     unlock_arena();

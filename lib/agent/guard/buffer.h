@@ -35,6 +35,7 @@ struct buffer {
     bool has_other_streams; /* that the framework was told of */
     uint32_t users;         /* allocations that have had it since its pattern was written */
     uint64_t first_moment;  /* of the first of them */
+    uint64_t filled_tick;   /* at which the pattern was queued on that stream, or 0 */
     uint64_t freed_tick;
     uint64_t idle_since; /* counted in requests */
     TAILQ_ENTRY(buffer) by_shape, by_age;

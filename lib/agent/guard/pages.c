@@ -96,6 +96,7 @@ static void renew_spare(struct buffer *spare, const struct buffer *draft, size_t
     spare->pool = draft->pool;
     spare->block = draft->block;
     spare->users = 0;
+    spare->filled_tick = 0;
     spare->peers = spare->mapping ? spare->peers : 0;
 }
 
@@ -120,7 +121,7 @@ struct buffer *new_buffer(const struct buffer_request *request, enum guarding *r
         return NULL;
     count_waste(buffer, waste_when_live(buffer));
     if (!buffer->has_pattern)
-        fill_slack(context, buffer);
+        fill_slack(context, buffer, request->block ? request->stream : NULL);
     return buffer;
 }
 

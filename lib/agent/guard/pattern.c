@@ -70,22 +70,37 @@ static void load_inspector(struct guard_context *context)
         context->inspector = kernel;
 }
 
-void fill_slack(struct guard_context *context, struct buffer *buffer)
+static bool queue_fill(struct guard_context *context, const struct buffer *buffer, CUstream stream)
 {
     const struct driver *const driver = context->cuda.driver;
-    buffer->has_pattern = !has_slack(buffer);
-    if (buffer->has_pattern || is_stream_blocked(context))
-        return;
     load_inspector(context);
-    CUresult status = CUDA_SUCCESS;
-    if (front_size(buffer))
-        status =
-            driver->memory_set(buffer->mapping, GUARD_PATTERN, front_size(buffer), context->stream);
-    if (back_size(buffer) && status == CUDA_SUCCESS)
-        status =
-            driver->memory_set(end_of(buffer), GUARD_PATTERN, back_size(buffer), context->stream);
-    const CUresult waited = await_briefly(context, context->stream, NULL);
-    buffer->has_pattern = status == CUDA_SUCCESS && waited == CUDA_SUCCESS;
+    return (!front_size(buffer) ||
+            !driver->memory_set(buffer->mapping, GUARD_PATTERN, front_size(buffer), stream)) &&
+           (!back_size(buffer) ||
+            !driver->memory_set(end_of(buffer), GUARD_PATTERN, back_size(buffer), stream));
+}
+
+void fill_slack(struct guard_context *context, struct buffer *buffer, CUstream stream)
+{
+    buffer->has_pattern = !has_slack(buffer);
+    if (buffer->has_pattern)
+        return;
+    if (stream) {
+        buffer->has_pattern = queue_fill(context, buffer, stream);
+        buffer->filled_tick = record_in_use()->clock;
+    } else if (!is_stream_blocked(context)) {
+        const bool is_queued = queue_fill(context, buffer, context->stream);
+        buffer->has_pattern = !await_briefly(context, context->stream, NULL) && is_queued;
+    }
+}
+
+/* Of the program's streams, only the legacy one is sure to exist still. */
+bool await_pattern(struct guard_context *context, const struct buffer *buffer)
+{
+    return !buffer->filled_tick ||
+           is_waited_for(record_in_use(), buffer->queue, buffer->filled_tick) ||
+           (buffer->stream == CU_STREAM_LEGACY && !has_captures(record_in_use()) &&
+            await_briefly(context, CU_STREAM_LEGACY, NULL) == CUDA_SUCCESS);
 }
 
 bool queue_inspection(struct guard_context *context, const struct buffer *buffer, CUstream stream)

@@ -4,7 +4,11 @@
 
 #include "agent/guard/buffer.h"
 
-void fill_slack(struct guard_context *context, struct buffer *buffer);
+/* With no stream, it waits until the pattern is there. With an array's own stream it need not,
+ * since that orders the looks at the pattern too; any other look must call `await_pattern` first.
+ */
+void fill_slack(struct guard_context *context, struct buffer *buffer, CUstream stream);
+bool await_pattern(struct guard_context *context, const struct buffer *buffer);
 
 /* Queues a look at the pattern. False if it cannot, and `check_slack` must then read all of it. */
 bool queue_inspection(struct guard_context *context, const struct buffer *buffer, CUstream stream);

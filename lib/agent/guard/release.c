@@ -142,7 +142,7 @@ static void check_live_buffer(const struct buffer *listed)
         return;
     SCOPED_CONTEXT(&context->cuda);
     SCOPED_RELAXED_CAPTURE(context->cuda.driver);
-    if (is_stream_blocked(context))
+    if (is_stream_blocked(context) || !await_pattern(context, listed))
         return;
     const bool is_inspected = queue_inspection(context, listed, context->stream);
     if (await_briefly(context, context->stream, NULL) == CUDA_SUCCESS &&

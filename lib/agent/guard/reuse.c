@@ -100,7 +100,8 @@ static struct buffer *reuse_idle(const struct buffer_request *request, uint16_t 
 
 static void count_live(const struct buffer *buffer)
 {
-    const size_t live = live_bytes[buffer->device] += buffer->mapped;
+    const size_t live =
+        atomic_fetch_add(&live_bytes[buffer->device], buffer->mapped) + buffer->mapped;
     if (live > peak_bytes[buffer->device])
         peak_bytes[buffer->device] = live;
 }

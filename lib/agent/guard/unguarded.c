@@ -1,5 +1,6 @@
 #include "agent/guard/unguarded.h"
 
+#include "frameworks/jax.h"
 #include "os/output.h"
 #include "util/text.h"
 
@@ -41,6 +42,8 @@ void print_unguarded(void)
         print_notice("%zu of %zu allocations (%s) went unguarded: %s", count,
                      count + totals[GUARDED].count,
                      bytes >> 20U ? format_size(bytes).text : "under 1 MiB", reasons);
+    if (count + totals[GUARDED].count && has_jax_cache())
+        print_notice("JAX's arrays went unguarded: set " JAX_POOL_SETTING " to guard them");
 }
 
 void warn_of_waste(size_t waste, size_t size)

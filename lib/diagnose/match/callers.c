@@ -1,5 +1,6 @@
 #include "diagnose/match/callers.h"
 
+#include "frameworks/jax.h"
 #include "status/table.h"
 #include "util/text.h"
 
@@ -19,7 +20,7 @@ const struct cache *cache_at(const struct record *record, uint32_t site)
     static const struct cache caches[] = {
         {"libc10_cuda", "PyTorch", "; PYTORCH_NO_CUDA_MEMORY_CACHING=1 shows them", PYTORCH},
         {"/cupy/cuda/memory.", "CuPy", "; cupy.cuda.set_allocator(None) shows them", CUPY},
-        {"xla_cuda", "JAX", "; XLA_PYTHON_CLIENT_ALLOCATOR=platform shows them", NO_FRAMEWORK},
+        {"xla_cuda", "JAX", "; " JAX_POOL_SETTING " shows them", NO_FRAMEWORK},
         {"libtensorflow", "TensorFlow", "", NO_FRAMEWORK},
         {"librmm", "RMM", "", NO_FRAMEWORK},
         {"libonnxruntime", "ONNX Runtime", "", NO_FRAMEWORK},

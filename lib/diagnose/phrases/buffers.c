@@ -151,6 +151,14 @@ bool warn_of_cache(cucheck_report *report, const struct record *record, uint32_t
     return true;
 }
 
+/* A framework that uses the driver's pool has no cache of its own. */
+void warn_if_segment(cucheck_report *report, const struct record *record,
+                     const struct object *buffer)
+{
+    if (buffer->kind != POOL_BUFFER)
+        warn_of_cache(report, record, buffer->born_site);
+}
+
 void suggest_stale_capture(cucheck_report *report, const struct arguments *arguments)
 {
     for (struct pointer each = {0}; arguments->captured && next_pointer(arguments, &each);) {

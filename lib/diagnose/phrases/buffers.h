@@ -30,6 +30,8 @@ void suggest_pointer_mode(cucheck_report *report, const struct pointer *word,
 /* Adds a hint, and returns true, if a caching allocator made the buffer, and its arrays are not
  * followed. */
 bool warn_of_cache(cucheck_report *report, const struct record *record, uint32_t site);
+void warn_if_segment(cucheck_report *report, const struct record *record,
+                     const struct object *buffer);
 
 /* Adds a hint if a graph's kernel has an array that was freed after the capture. */
 void suggest_stale_capture(cucheck_report *report, const struct arguments *arguments);

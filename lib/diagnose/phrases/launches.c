@@ -123,7 +123,7 @@ static void note_pointer(cucheck_report *report, const struct arguments *argumen
            : has_ended ? " at"
                        : ", allocated at");
     note_briefly(report, "pointer", text, site_in(record, site));
-    warn_of_cache(report, record, buffer->born_site);
+    warn_if_segment(report, record, buffer);
 }
 
 void note_pointers(cucheck_report *report, const struct arguments *arguments,

@@ -118,11 +118,12 @@ static void explain_own_buffer(const struct faulty_access *it, const struct owne
     if (suspect_read_of_slack(&it->match.arguments, &it->base, it->fault, it->report))
         return;
     /* The driver knows the page where the registers have lost the address. */
-    const bool has_only_page = it->fault.size && !it->thread && it->match.are_certain;
-    if (has_only_page &&
-        find_guarded_owner(&it->facts->view, it->fault, &it->match.arguments).serial == own->serial)
-        explain_guarded_page(it->facts, &it->match.arguments, &missed, it->report);
-    else if (has_only_page && !is_fault_in(it, own))
+    const bool has_only_page = it->fault.size && !it->thread;
+    const struct arguments *const certain = it->match.are_certain ? &it->match.arguments : NULL;
+    const struct object near = find_guarded_owner(&it->facts->view, it->fault, certain);
+    if (has_only_page && near.start == own->start && near.size == own->size)
+        explain_guarded_page(it->facts, certain, &missed, it->report);
+    else if (has_only_page && certain && !is_fault_in(it, own))
         report_add_lead(it->report, "the page that faulted begins %s of that buffer",
                         describe_miss(own, it->fault.start).text);
     if (is_inside)
@@ -203,6 +204,6 @@ bool explain_through_base(const struct faulty_access *it)
     else if (has_own_buffer(&owner))
         explain_own_buffer(it, &owner);
     if (owner.place.buffer.kind != NO_OBJECT)
-        warn_of_cache(it->report, it->record, owner.place.buffer.born_site);
+        warn_if_segment(it->report, it->record, &owner.place.buffer);
     return is_bad || has_own_buffer(&owner) || owner.doubt != OWNER_IS_CERTAIN;
 }

@@ -153,7 +153,7 @@ static bool explain_side(const struct facts *facts, const struct side *side, uin
                        side->name, describe_place(place).text, exact_size(size).text,
                        exact_size(size - room).text);
         report_add_hint(report, "compare the size with the allocation's; both are in bytes");
-        warn_of_cache(report, record, place->buffer.born_site);
+        warn_if_segment(report, record, &place->buffer);
     } else if (should_be_on_device(side) && is_on_host(place)) {
         add_about_call(facts, report, "the %s should be device memory, but is %s", side->name,
                        describe_place(place).text);

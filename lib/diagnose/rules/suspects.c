@@ -65,7 +65,7 @@ static void explain_evidence(const struct facts *facts, const struct suspect *su
     if (!is_alive && suspect->evidence > HAS_NULL)
         advise_on_pointer(report, record, place, arguments->moment);
     if (place->buffer.kind != NO_OBJECT)
-        warn_of_cache(report, record, place->buffer.born_site);
+        warn_if_segment(report, record, &place->buffer);
 }
 
 /* For a page that no suspect's argument accounts for. */
