@@ -40,6 +40,16 @@ test_other_builds_and_the_shared_runtime() {
     finds_and_spares "$PWD/shared"
 }
 
+# So that the instruction which is changed lies across the end of a cache line, in each way.
+test_the_runtime_at_any_alignment() {
+    local bytes
+    for bytes in $(seq 64); do
+        printf '.text\n.balign 64\n.skip %d\n.section .note.GNU-stack,""\n' "$bytes" | as -o padding.o
+        link_with padded "$FAKES/unread.o" padding.o "$FAKES/runtime.o"
+        PROGRAM=./padded stays_quiet reads_last_error
+    done
+}
+
 test_a_stripped_program_is_not_judged() {
     strip "$FAKES/unread" -o stripped
     expect 0 cucheck run --strict ./stripped drops_launch
@@ -269,9 +279,9 @@ test_a_finding_fails_its_own_test() {
     cat >test_it.py <<'END'
 import ctypes
 it = ctypes.CDLL("./extension.so")
-def test_drops(): it.drop()
-def test_next(): pass
-def test_reads(): it.drop(); it.clear()
+def test_drops_failure(): it.drop()
+def test_next_passed(): pass
+def test_reads_passed(): it.drop(); it.clear()
 END
     run_pytest 1 --cucheck --cucheck-options=--strict test_it.py
     has '1 failed, 2 passed'

@@ -1,5 +1,5 @@
 /* The function's first call is sent through two instructions that count it. Only that call's
- * distance changes, in one store, so other threads may be anywhere in the function. */
+ * distance changes, so other threads may be anywhere in the function. */
 #include "agent/calls/call_counter.h"
 
 #include "agent/calls/host_instruction.h"
@@ -68,6 +68,26 @@ static void aim(uint8_t *end, const void *target)
     memcpy(end - sizeof distance, &distance, sizeof distance);
 }
 
+/* A store is atomic only within a cache line. So where the distance lies in two, the call is a jump
+ * to itself until the part in the second has been written. */
+static void redirect_call(uint8_t *end, const void *target)
+{
+    static const uint8_t spin[] = {0xeb, 0xfe};
+    const int32_t distance = (int32_t)distance_between(end, target);
+    uint8_t call[1 + sizeof distance] = {0xe8};
+    uint8_t *const start = end - sizeof call;
+    if (((uintptr_t)start + 1) / CACHE_LINE == ((uintptr_t)end - 1) / CACHE_LINE) {
+        aim(end, target);
+        return;
+    }
+    memcpy(call + 1, &distance, sizeof distance);
+    memcpy(start, spin, sizeof spin);
+    atomic_signal_fence(memory_order_seq_cst);
+    memcpy(start + sizeof spin, call + sizeof spin, sizeof call - sizeof spin);
+    atomic_signal_fence(memory_order_seq_cst);
+    memcpy(start, call, sizeof spin);
+}
+
 static void write_detour(uint8_t *code, const call_counter *counter, const uint8_t *target)
 {
     static const uint8_t increment[] = {0xf0, 0x48, 0xff, 0x05, 0, 0, 0, 0};
@@ -82,21 +102,22 @@ static const call_counter *add_counter(uint8_t *function)
     const size_t page_size = (size_t)getpagesize();
     const uint8_t *target = NULL;
     uint8_t *const end = find_first_call(function, &target);
-    if (!end || ((uintptr_t)end - 1) % CACHE_LINE < sizeof(int32_t) - 1 || !is_near(end, target))
+    if (!end || !is_near(end, target))
         return NULL;
     uint8_t *const detour = map_near(end, 2 * page_size);
     if (!detour)
         return NULL;
     const call_counter *const counter = (void *)(detour + page_size);
-    uint8_t *const page = end - 1 - ((uintptr_t)end - 1) % page_size;
+    uint8_t *const page = function - (uintptr_t)function % page_size;
+    const size_t length = (size_t)(end - page);
     write_detour(detour, counter, target);
     if (mprotect(detour, page_size, PROT_READ | PROT_EXEC) != 0 ||
-        mprotect(page, page_size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
+        mprotect(page, length, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
         munmap(detour, 2 * page_size);
         return NULL;
     }
-    aim(end, detour);
-    mprotect(page, page_size, PROT_READ | PROT_EXEC);
+    redirect_call(end, detour);
+    mprotect(page, length, PROT_READ | PROT_EXEC);
     return counter;
 }
 

@@ -11,6 +11,7 @@
 #include "os/settings.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 DEFINE_LOCK(last_failure)
 
@@ -30,6 +31,28 @@ static void explain_at_exit(int status, void *unused)
         tell_run(&notice, answer);
 }
 
+/* A launch's shape is not among its arguments. */
+static bool is_same_call(const struct failed_call *one, const struct failed_call *other)
+{
+    bool is_same = one->site == other->site && one->code == other->code && !one->launch &&
+                   one->argument_count == other->argument_count;
+    for (size_t i = 0; is_same && i < one->argument_count; i++)
+        is_same = one->arguments[i].value == other->arguments[i].value;
+    return is_same;
+}
+
+/* Reading the driver's log takes far longer than a failing call, so a loop does it once. */
+static void add_reason(const struct record *record, struct failed_call *call)
+{
+    lock_last_failure();
+    const bool is_repeat = is_same_call(call, &record->last.call.call);
+    if (is_repeat)
+        memcpy(call->reason, record->last.call.call.reason, sizeof call->reason);
+    unlock_last_failure();
+    if (!is_repeat)
+        add_logged_reason(call);
+}
+
 void keep_last_failure(struct record *record, const struct driver_call *call,
                        const struct failed_call *described)
 {
@@ -38,7 +61,7 @@ void keep_last_failure(struct record *record, const struct driver_call *call,
         return;
     struct past_failure failure = describe_past_failure(record, described);
     if (!failure.is_injected)
-        add_logged_reason(&failure.call);
+        add_reason(record, &failure.call);
     lock_last_failure();
     record->last.call = failure;
     record->last.is_unexplained = true;
