@@ -156,6 +156,22 @@ static bool choose_dumps(struct faults *faults, bool is_asked_for)
     return true;
 }
 
+static bool prepare(struct faults *faults, const char *failure, bool dump, bool trace)
+{
+    if (!strict_prepare_run(&faults->strict) || !injection_prepare(&faults->injection, failure) ||
+        !choose_dumps(faults, dump) || !log_prepare(&faults->job->log) || !faults_prepare(faults))
+        return false;
+    if (!job_prepare(faults->job, faults->events)) {
+        faults_finish(faults);
+        return false;
+    }
+    observer_prepare(&faults->injection);
+    if (faults->expected.count)
+        setenv(RUN_LOG_VARIABLE, "1", 1); /* for copies of the reports that processes make */
+    prepare_preloads(trace);
+    return true;
+}
+
 int run_main(int argc, char **argv)
 {
     static const struct option options[] = {
@@ -219,17 +235,8 @@ int run_main(int argc, char **argv)
         usage(false);
         return EXIT_OWN_FAILURE;
     }
-    if (!strict_prepare_run(&faults.strict) || !injection_prepare(&faults.injection, failure) ||
-        !choose_dumps(&faults, dump) || !log_prepare(&job.log) || !faults_prepare(&faults))
+    if (!prepare(&faults, failure, dump, trace))
         return EXIT_OWN_FAILURE;
-    if (!job_prepare(&job, faults.events)) {
-        faults_finish(&faults);
-        return EXIT_OWN_FAILURE;
-    }
-    observer_prepare(&faults.injection);
-    if (faults.expected.count)
-        setenv(RUN_LOG_VARIABLE, "1", 1); /* for copies of the reports that processes make */
-    prepare_preloads(trace);
-    return run(argv + optind, &faults,
-               survive || is_guarded(&faults) || faults.strict.checks || faults.expected.count);
+    const bool is_test = faults.strict.checks || faults.expected.count;
+    return run(argv + optind, &faults, survive || is_test || is_guarded(&faults));
 }

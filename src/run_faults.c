@@ -248,6 +248,9 @@ static void take_copy_of_report(struct faults *faults, int link, const char *tex
     observe_event(&faults->injection, "report");
     job_add_report(faults->job, pid_behind(link), text, length);
     faults->was_copy_expected = meets_expectation(&faults->expected, text, length);
+    /* The notice that ends a fault has an older link, and so may be read before this. */
+    const struct process *const process = find_process(&faults->job->processes, pid_behind(link));
+    faults->has_expected_fault |= faults->was_copy_expected && process && process->has_faulted;
 }
 
 /* Returns false once the link has ended. */

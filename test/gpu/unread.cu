@@ -12,6 +12,8 @@
 #include <cublas_v2.h>
 #include <cufft.h>
 #include <curand.h>
+#include <thrust/device_free.h>
+#include <thrust/device_malloc.h>
 #include <thrust/device_vector.h>
 #include <thrust/sort.h>
 #endif
@@ -166,7 +168,9 @@ static void libraries()
 {
     const int side = 256;
     const float one = 1;
-    thrust::device_vector<float> first(2 * side * side), second(2 * side * side);
+    const size_t count = size_t{2} * side * side;
+    thrust::device_vector<float> first(count);
+    thrust::device_vector<float> second(count);
     float *const in = first.data().get();
     float *const out = second.data().get();
     curandGenerator_t generator;
@@ -185,7 +189,7 @@ static void libraries()
     REQUIRE(!cufftDestroy(plan));
     thrust::sort(first.begin(), first.end());
     try {
-        thrust::device_vector<char> huge(too_much);
+        thrust::device_free(thrust::device_malloc(too_much));
     } catch (const std::bad_alloc &) {
         puts("Thrust ran out of memory");
     }

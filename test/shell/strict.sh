@@ -214,6 +214,9 @@ END
     expect 1 cucheck run --strict=calls python3 faults.py
     expect 0 cucheck run --strict --expect last_store python3 faults.py
     expect 1 cucheck run --strict --expect cudaErrorAssert python3 faults.py
+    sed -i "1i import ctypes; ctypes.CDLL('$BUILD/lib/libcucheck.so')" faults.py # which then makes the report
+    CUCHECK_BLAME=1 expect 0 cucheck run --expect last_store python3 faults.py
+    CUCHECK_BLAME=1 expect 1 cucheck run --expect cudaErrorAssert python3 faults.py
 }
 
 test_cucheck_add_test() {

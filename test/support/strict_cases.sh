@@ -39,7 +39,7 @@ test_a_launch_that_nothing_checks() {
 
 test_a_check_covers_only_the_failures_before_it() {
     is_unread unread drops_after_last_check cudaErrorInvalidValue cudaLaunchKernel after_last_check
-    lacks 2048
+    lacks '(2048,1,1)'
 }
 
 test_a_copy_is_explained_as_of_its_own_time() {

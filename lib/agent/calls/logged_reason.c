@@ -16,9 +16,12 @@ void add_logged_reason(struct failed_call *call)
     if (!log)
         return;
     peek_at_own_log(driver, log);
-    const struct failed_call *const logged = &log->failures[log->count ? log->count - 1 : 0];
-    if (log->count && logged->code == call->code && logged->age_ms <= most_age_ms &&
-        strcmp(logged->function, call->function) == 0)
-        FORMAT(call->reason, "%s", logged->reason);
+    /* The record's own questions about a kernel may have failed since. */
+    for (size_t i = 0; i < log->count; i++) {
+        const struct failed_call *const logged = &log->failures[i];
+        if (logged->code == call->code && logged->age_ms <= most_age_ms &&
+            strcmp(logged->function, call->function) == 0)
+            FORMAT(call->reason, "%s", logged->reason);
+    }
     free(log);
 }
