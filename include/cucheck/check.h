@@ -5,6 +5,7 @@
 #ifndef CUCHECK_CHECK_H
 #define CUCHECK_CHECK_H
 
+#include "refusals.h"
 #include "sink.h"
 #include "site.h"
 #include "status_type.h"

@@ -66,6 +66,8 @@ uint64_t diagnosis_begin(struct diagnosis *diagnosis, const struct observation *
     facts->runtime_version = (int)report->numbers[CUCHECK_NUMBER_RUNTIME_VERSION];
     facts->architectures = site->architectures_ ? site->architectures_ : "";
     gather_reason(facts, report->texts[CUCHECK_TEXT_CALL], &diagnosis->reason);
+    if (facts->source == SOURCE_CHECK)
+        facts->refusal = take_refusal(facts->library, facts->code);
     const bool has_facts = !may_probe(facts) || probe_quickly(diagnosis, report);
     const uint64_t hash = (has_facts ? fingerprint(diagnosis) : 0) + facts->before_launch;
     return facts->reason.speaker ? hash_string(hash, facts->reason.text) : hash;
@@ -104,6 +106,7 @@ void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)
     gather_injection(facts, diagnosis->site);
     if (may_probe(facts)) {
         probe_fully(diagnosis, report);
+        add_texture_limits(&facts->refusal, diagnosis->driver, facts->device);
     } else if (facts->source == SOURCE_DUMP || facts->source == SOURCE_LOST_DUMP) {
         report->origin = facts->source == SOURCE_DUMP ? ORIGIN_KERNEL : ORIGIN_FAULT;
         gather_from_dump(diagnosis->seen->dump, report, &facts->dump);

@@ -8,6 +8,7 @@
 #include "diagnose/gather/driver_log.h"
 #include "diagnose/gather/health.h"
 #include "diagnose/gather/machine.h"
+#include "diagnose/gather/refusal.h"
 #include "dump/fault_snapshot.h"
 #include "dump/hang_snapshot.h"
 #include "protocol/notice.h"
@@ -81,6 +82,7 @@ struct facts {
     const struct driver_log *log;      /* this thread's failures since its previous report */
     const char *caller;                /* the module that made the call, under tracing */
     struct vendor_reason reason;
+    struct refused_call refusal;
     struct check_text text; /* for hints only */
 
     int runtime_version;       /* of the checking file */

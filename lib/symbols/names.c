@@ -70,6 +70,11 @@ static bool visit_call(Dwfl **modules, Dwfl_Module *module, uintptr_t address,
     struct chain chain = {0};
     if (!look_up(module, address, &chain))
         *modules = NULL;
+    /* The header's wrapper of a CUDA function only passes the call on. */
+    const char *const innermost = chain.depth > 1 ? chain.links[chain.depth - 1].file : NULL;
+    if (innermost && strstr(innermost, "cucheck/") &&
+        strcmp(file_name_of(innermost), "refusals.h") == 0)
+        chain.depth--;
     /* Debug information gives static C++ functions no more than their bare name. */
     if (symbol && (!chain.links[0].name || starts_with(symbol, "_Z")))
         chain.links[0].name = symbol;

@@ -51,8 +51,54 @@ static const char *ptx(const char *version, const char *body)
     return host;
 }
 
+static cudaTextureObject_t texture;
+static const cudaTextureDesc sampling = {};
+
+static const cudaResourceDesc *rows_at(float *start, size_t width, size_t pitch)
+{
+    static cudaResourceDesc rows;
+    rows.resType = cudaResourceTypePitch2D;
+    rows.res.pitch2D = {start, cudaCreateChannelDesc<float>(), width, 2, pitch};
+    return &rows;
+}
+
+static const cudaResourceDesc *line_at(float *start)
+{
+    static cudaResourceDesc line;
+    line.resType = cudaResourceTypeLinear;
+    line.res.linear = {start, cudaCreateChannelDesc<float>(), 64};
+    return &line;
+}
+
+static const cudaMemcpy3DParms *slices_to(float *buffer, size_t pitch)
+{
+    static cudaMemcpy3DParms copy;
+    copy.dstPtr = make_cudaPitchedPtr(buffer, pitch, 16, 2);
+    copy.srcPtr = make_cudaPitchedPtr(host, 64, 16, 2);
+    copy.extent = make_cudaExtent(64, 2, 2);
+    copy.kind = to_device;
+    return &copy;
+}
+
+static cufftHandle real_plan()
+{
+    CUCHECK(cufftPlan1d(&plan, 16, CUFFT_R2C, 1));
+    return plan;
+}
+
 // clang-format off
 #define CAUSES(X) \
+    X(narrow_pitch, CUCHECK_TRY(cudaMemcpy2D(buffer, 16, host, 64, 64, 4, to_device)), 12, causes, "64 bytes wide, but the destination's pitch is only 16") \
+    X(narrow_source_pitch, CUCHECK_TRY(cudaMemcpy2DAsync(buffer, 64, host, 16, 64, 4, to_device)), 12, causes, "the source's pitch is only 16") \
+    X(narrow_pitch_of_memset, CUCHECK_TRY(cudaMemset2D(buffer, 16, 0, 64, 4)), 1, causes, "pitch is only 16") \
+    X(narrow_pitch_of_slices, CUCHECK_TRY(cudaMemcpy3D(slices_to(buffer, 16))), 12, causes, "pitch is only 16") \
+    X(copy_past_symbol, CUCHECK_TRY(cudaMemcpyToSymbol(device_symbol, host, 40)), 1, causes, "it copies 40 bytes, but the variable has only 4") \
+    X(offset_past_symbol, CUCHECK_TRY(cudaMemcpyFromSymbolAsync(host, device_symbol, 4, 4)), 1, causes, "from offset 4 on") \
+    X(pitch_of_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, rows_at(buffer, 25, 100), &sampling, nullptr)), 1, causes, "pitch of 100 bytes is no multiple of 32") \
+    X(narrow_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, rows_at(buffer, 32, 32), &sampling, nullptr)), 1, causes, "128 bytes wide, but its pitch is only 32") \
+    X(start_of_pitched_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, rows_at(buffer + 8, 8, 32), &sampling, nullptr)), 1, causes, "no multiple of 512") \
+    X(start_of_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, line_at(buffer + 8), &sampling, nullptr)), 1, causes, "no multiple of 512") \
+    X(misaligned_transform, CUCHECK_TRY(cufftExecR2C(real_plan(), buffer + 1, reinterpret_cast<cufftComplex *>(buffer + 64))), CUFFT_INVALID_VALUE, causes, "which is no multiple of 8") \
     X(copy_past_destination, CUCHECK_TRY(cudaMemcpy(buffer, host, 4096, to_device)), 1, causes, "for destination operand") \
     X(copy_past_source, CUCHECK_TRY(cudaMemcpy(host, buffer, 4096, cudaMemcpyDefault)), 1, causes, "for source operand") \
     X(copy_to_null, CUCHECK_TRY(cudaMemcpyAsync(nullptr, host, 4, to_device)), 1, causes, "Null address") \
@@ -239,6 +285,11 @@ static void leave_copy_failure()
     cudaGetLastError();
 }
 
+// A call through a pointer leaves no numbers, and the driver logs nothing of this one.
+static cudaError_t (*volatile const unwrapped_copy_to_symbol)(const void *, const void *, size_t,
+                                                              size_t,
+                                                              cudaMemcpyKind) = cudaMemcpyToSymbol;
+
 #define assert_no_cause(status)                   \
     do {                                          \
         assert_int_equal(captured.code, status);  \
@@ -248,7 +299,7 @@ static void leave_copy_failure()
 GPU_TEST(old_entry_with_the_same_status)
 {
     leave_copy_failure();
-    CUCHECK_TRY(cudaMemcpyToSymbol(device_symbol, host, 40));
+    CUCHECK_TRY(unwrapped_copy_to_symbol(&device_symbol, host, 40, 0, to_device));
     assert_no_cause(1);
     leave_copy_failure();
     CUCHECK_TRY(cudaFree(host));
@@ -265,7 +316,7 @@ GPU_TEST(old_reason_of_the_runtime)
     CUCHECK_TRY(cudaFree(host));
     assert_no_cause(1);
     cudaEventCreateWithFlags(&event, 99);
-    CUCHECK_TRY(cudaMemcpyToSymbol(device_symbol, host, 40));
+    CUCHECK_TRY(unwrapped_copy_to_symbol(&device_symbol, host, 40, 0, to_device));
     assert_no_cause(1);
 }
 
@@ -273,7 +324,7 @@ GPU_TEST(another_threads_entry)
 {
     small_buffer();
     std::thread([] { cudaMemcpy(small_buffer(), host, 4096, to_device); }).join();
-    CUCHECK_TRY(cudaMemcpyToSymbol(device_symbol, host, 40));
+    CUCHECK_TRY(unwrapped_copy_to_symbol(&device_symbol, host, 40, 0, to_device));
     assert_no_cause(1);
     assert_lacks(captured.text, "larger than");
 }

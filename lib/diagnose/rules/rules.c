@@ -13,6 +13,7 @@ static rule *const rules[] = {
     rule_host_callback,
     rule_poisoned_context,
     rule_left_by_earlier_call,
+    rule_refusal,
     rule_vendor_reason,
     rule_logged_reason,
     rule_recorded_call,

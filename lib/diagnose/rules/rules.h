@@ -18,6 +18,9 @@ void apply_rules(const struct facts *facts, cucheck_report *report);
 /* injection.c and leak.c */
 rule rule_injected, rule_leak;
 
+/* refusal.c */
+rule rule_refusal;
+
 /* dump.c */
 rule rule_kernel_fault, rule_lost_dump;
 
