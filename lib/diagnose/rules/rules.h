@@ -21,6 +21,9 @@ rule rule_injected, rule_leak;
 /* past_failure.c */
 rule rule_past_failure, rule_outdated_record;
 
+/* refusal.c */
+rule rule_refusal;
+
 /* dump.c */
 rule rule_kernel_fault, rule_lost_dump;
 
