@@ -15,7 +15,7 @@
 
 enum { EXIT_OWN_FAILURE = 125 }; /* as for env(1) */
 
-static int end_like(int status, bool faulted)
+static int end_like(int status, bool faulted, bool has_started)
 {
     if (WIFSIGNALED(status))
         return end_by_signal(WTERMSIG(status));
@@ -23,8 +23,8 @@ static int end_like(int status, bool faulted)
         return WEXITSTATUS(status);
     const int patience_ms = 2000; /* for a full pipe, on which no signal could end the wait */
     if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, patience_ms) > 0)
-        complain("exiting with 1: the program exited with 0, but one of its processes has the bug "
-                 "above");
+        complain("exiting with 1: the program exited with 0, but %s",
+                 has_started ? "one of its processes has the bug above" : "CUDA could not start");
     return EXIT_FAILURE;
 }
 
@@ -105,7 +105,7 @@ static int run(char **argv, struct faults *faults, bool fails_on_fault)
         faults->has_finding || (has_failing_fault && !faults->has_expected_fault);
     if (faults->expected.count && has_run(relay.status) && !job->asked_to_end)
         return end_by_expectations(&faults->expected, relay.status, has_finding);
-    return end_like(relay.status, has_finding);
+    return end_like(relay.status, has_finding, !faults->has_no_start);
 }
 
 static bool set_guard(const char *given)

@@ -167,7 +167,7 @@ void faults_judge_start(struct faults *faults)
     if (notice)
         cucheck_report_fault_(notice, NULL, 0, answer, sizeof answer);
     if (*answer && !take_last_report(faults, 0))
-        faults->has_finding = true;
+        faults->has_finding = faults->has_no_start = true;
 }
 
 /* After a fault or a hang, the process has a better reason to fail. An injected failure has had its

@@ -21,6 +21,7 @@ struct faults {
     bool has_fault;
     bool has_expected_fault; /* or hang */
     bool has_hang;
+    bool has_no_start;
     bool was_copy_expected;     /* the latest that a process has sent of a report */
     bool has_programs_shortage; /* that has been reported */
     bool has_finding;           /* of the guard, --leaks or --strict, and not expected */

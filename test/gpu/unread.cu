@@ -15,6 +15,7 @@
 #include <thrust/device_free.h>
 #include <thrust/device_malloc.h>
 #include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
 #include <thrust/sort.h>
 #endif
 
@@ -187,7 +188,7 @@ static void libraries()
     REQUIRE(!cufftExecC2C(plan, (cufftComplex *)in, (cufftComplex *)out, CUFFT_FORWARD));
     CHECK(cudaDeviceSynchronize());
     REQUIRE(!cufftDestroy(plan));
-    thrust::sort(first.begin(), first.end());
+    thrust::sort(thrust::device, in, in + count);
     try {
         thrust::device_free(thrust::device_malloc(too_much));
     } catch (const std::bad_alloc &) {

@@ -161,6 +161,7 @@ test_cuda_must_start() {
     FAKE_DRIVER=no_device expect 1 cucheck run --strict=guard unread skips
     has 'CUDA_ERROR_NO_DEVICE (100) from cuInit'
     has 'Unable to enumerate'
+    has 'exited with 0, but CUDA could not start'
     expect 0 cucheck run --strict sh -c 'FAKE_DRIVER=no_device unread skips; unread skips'
     expect 0 cucheck run --strict true
     LD_LIBRARY_PATH=$BUILD/test/stub expect 1 cucheck run --strict true
