@@ -58,5 +58,13 @@ cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size
     return (cudaError_t)cuMemcpyHtoD((CUdeviceptr)symbol + offset, from, size);
 }
 
+/* The headers ask for this after a failed copy. No symbol is known here. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the runtime's signature
+cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol)
+{
+    (void)size, (void)symbol;
+    return cudaErrorInvalidSymbol;
+}
+
 #endif
 // NOLINTEND(misc-unused-parameters,readability-inconsistent-declaration-parameter-name)
