@@ -13,7 +13,7 @@ CUCHECK_BEGIN_C_
 enum cucheck_refusal_ {
     CUCHECK_REFUSED_ROWS_,     /* the width in bytes, the destination's pitch, the source's */
     CUCHECK_REFUSED_SYMBOL_,   /* the count of bytes, the offset, the variable's size */
-    CUCHECK_REFUSED_TEXTURE_,  /* the width in bytes, the pitch, the address */
+    CUCHECK_REFUSED_TEXTURE_,  /* the pitch or 0, the address, 0 */
     CUCHECK_REFUSED_TRANSFORM_ /* the size of a complex number, the input, the output */
 };
 #define CUCHECK_NO_NUMBER_ (~CUCHECK_CAST_(size_t, 0))
@@ -108,15 +108,13 @@ CUCHECK_WRAP_(cudaError_t, cudaMemcpyFromSymbolAsync,
 
 #define CUCHECK_PITCHED_(value, otherwise) \
     (_resource && _resource->resType == cudaResourceTypePitch2D ? (size_t)(value) : (otherwise))
-#define CUCHECK_BITS_(format) ((format).x + (format).y + (format).z + (format).w)
 
 CUCHECK_WRAP_(cudaError_t, cudaCreateTextureObject,
     (cudaTextureObject_t *_texture, const struct cudaResourceDesc *_resource, const struct cudaTextureDesc *_sampling, const struct cudaResourceViewDesc *_view),
     (_texture, _resource, _sampling, _view),
-    TEXTURE, CUCHECK_PITCHED_(_resource->res.pitch2D.width * CUCHECK_BITS_(_resource->res.pitch2D.desc) / 8, 0),
-    CUCHECK_PITCHED_(_resource->res.pitch2D.pitchInBytes, 0),
+    TEXTURE, CUCHECK_PITCHED_(_resource->res.pitch2D.pitchInBytes, 0),
     CUCHECK_PITCHED_(_resource->res.pitch2D.devPtr,
-                     _resource && _resource->resType == cudaResourceTypeLinear ? (size_t)_resource->res.linear.devPtr : 0))
+                     _resource && _resource->resType == cudaResourceTypeLinear ? (size_t)_resource->res.linear.devPtr : 0), 0)
 #endif
 
 #ifdef _CUFFT_H_

@@ -95,7 +95,6 @@ static cufftHandle real_plan()
     X(copy_past_symbol, CUCHECK_TRY(cudaMemcpyToSymbol(device_symbol, host, 40)), 1, causes, "it copies 40 bytes, but the variable has only 4") \
     X(offset_past_symbol, CUCHECK_TRY(cudaMemcpyFromSymbolAsync(host, device_symbol, 4, 4)), 1, causes, "from offset 4 on") \
     X(pitch_of_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, rows_at(buffer, 25, 100), &sampling, nullptr)), 1, causes, "pitch of 100 bytes is no multiple of 32") \
-    X(narrow_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, rows_at(buffer, 32, 32), &sampling, nullptr)), 1, causes, "128 bytes wide, but its pitch is only 32") \
     X(start_of_pitched_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, rows_at(buffer + 8, 8, 32), &sampling, nullptr)), 1, causes, "no multiple of 512") \
     X(start_of_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, line_at(buffer + 8), &sampling, nullptr)), 1, causes, "no multiple of 512") \
     X(misaligned_transform, CUCHECK_TRY(cufftExecR2C(real_plan(), buffer + 1, reinterpret_cast<cufftComplex *>(buffer + 64))), CUFFT_INVALID_VALUE, causes, "which is no multiple of 8") \

@@ -37,15 +37,12 @@ static bool is_multiple(size_t number, int unit)
     return unit <= 0 || number % (size_t)unit == 0;
 }
 
+/* CUDA accepts a pitch that is narrower than the rows here. */
 static const char *mistake_in_texture(const struct refused_call *call, struct text *mistake)
 {
-    const size_t width = call->numbers[0];
-    const size_t pitch = call->numbers[1];
-    const size_t address = call->numbers[2];
-    if (pitch < width)
-        text_printf(mistake, "its rows are %zu bytes wide, but its pitch is only %zu", width,
-                    pitch);
-    else if (!is_multiple(pitch, call->pitch_alignment))
+    const size_t pitch = call->numbers[0];
+    const size_t address = call->numbers[1];
+    if (!is_multiple(pitch, call->pitch_alignment))
         text_printf(mistake, "its pitch of %zu bytes is no multiple of %d, as this GPU requires",
                     pitch, call->pitch_alignment);
     else if (!is_multiple(address, call->address_alignment))
