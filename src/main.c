@@ -47,7 +47,7 @@ int usage(bool asked_for)
           "      Make each of a program's allocations, launches and copies fail in turn.\n"
           "      Fails if the program then ignores the failure, crashes, hangs or leaks.\n"
           "  cucheck summary [--json] PATH...\n"
-          "      One account of a job, from the logs of its ranks: who failed first, who\n"
+          "      One summary of a job, from the logs of its ranks: who failed first, who\n"
           "      never came to a collective, and where every thread was.\n"
           "  cucheck dump [--json] FILE...\n"
           "      Report the fault in a GPU core dump, or the kernels that were running.\n"

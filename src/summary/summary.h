@@ -1,4 +1,4 @@
-/* One account of a job, from the lines of its logs. docs/summary.md has its rules. These functions
+/* One account of a job, from the lines of its logs. docs/jobs.md has its rules. These functions
  * end the command if there is no memory. */
 #ifndef SUMMARY_SUMMARY_H
 #define SUMMARY_SUMMARY_H

@@ -66,7 +66,7 @@ def sum_on_side_stream(side: torch.cuda.Stream, order: str) -> float:
     values = torch.ones(1 << 20, device="cuda")
     side.wait_stream(main)
     with torch.cuda.stream(side):
-        torch.cuda._sleep(20_000_000)
+        torch.cuda._sleep(400_000_000 if order == "none" else 20_000_000)
         total = values.sum()
     if order == "recorded":
         values.record_stream(side)

@@ -133,6 +133,18 @@ def has_bounded_memory() -> None:
     assert before - fake.free_bytes < 400 * MIB
 
 
+def recycles_stale_sizes() -> None:
+    """A high peak allows as much idle memory, but that of a size which is long out of use serves new sizes."""
+    pass_sampling()
+    tensors = [Tensor(8) for _ in range(100)]
+    tensors.clear()
+    for _ in range(5):
+        pass_sampling()
+    before = fake.free_bytes
+    tensors = [Tensor(16) for _ in range(80)]
+    assert before - fake.free_bytes < 40 * MIB
+
+
 def first_overrun() -> None:
     pass_sampling()
     tensor = Tensor(1000)  # line: first

@@ -38,7 +38,7 @@ test_a_free_is_only_in_its_own_streams_order() {
 }
 
 test_idle_memory_is_bounded_and_given_back() {
-    for name in gives_memory_back has_bounded_memory; do
+    for name in gives_memory_back has_bounded_memory recycles_stale_sizes; do
         guarded 0 $name
         is_quiet
     done

@@ -14,6 +14,7 @@ static struct buffer_list by_age = TAILQ_HEAD_INITIALIZER(by_age);
 static size_t idle_count;
 static size_t idle_bytes[MAX_GUARDED_DEVICES];
 static uint64_t requests;
+static _Atomic uint64_t longest_age;
 
 static struct buffer_list *list_for(size_t size, uint16_t queue)
 {
@@ -64,6 +65,14 @@ static bool fits(const struct buffer *buffer, const struct buffer_request *reque
            buffer->owner == request->context && !buffer->block == !request->block;
 }
 
+/* Gives up the lock. */
+static struct buffer *reuse(struct buffer *buffer)
+{
+    if (buffer && requests - buffer->idle_since > longest_age)
+        longest_age = requests - buffer->idle_since;
+    return remove_and_hold(buffer);
+}
+
 struct buffer *take_idle(const struct buffer_request *request, uint16_t queue,
                          uint64_t (*finished_tick)(uint16_t queue))
 {
@@ -77,13 +86,13 @@ struct buffer *take_idle(const struct buffer_request *request, uint16_t queue,
         if (!fits(each, request, queue, front))
             continue;
         if (each->block == request->block)
-            return remove_and_hold(each);
+            return reuse(each);
         first = first ? first : each;
         compared++;
     }
     const bool must_wait =
         first && first->has_other_streams && first->freed_tick >= finished_tick(queue);
-    return remove_and_hold(must_wait ? NULL : first);
+    return reuse(must_wait ? NULL : first);
 }
 
 struct buffer *take_oldest_idle(uint64_t least_age)
@@ -91,6 +100,11 @@ struct buffer *take_oldest_idle(uint64_t least_age)
     lock_idle();
     struct buffer *const oldest = TAILQ_FIRST(&by_age);
     return remove_and_hold(oldest && requests - oldest->idle_since >= least_age ? oldest : NULL);
+}
+
+uint64_t longest_age_at_reuse(void)
+{
+    return longest_age;
 }
 
 size_t count_idle(void)

@@ -16,6 +16,7 @@ struct buffer *take_idle(const struct buffer_request *request, uint16_t queue,
 /* The oldest, if it has been idle for at least that many requests. */
 struct buffer *take_oldest_idle(uint64_t least_age);
 
+uint64_t longest_age_at_reuse(void);
 size_t count_idle(void);
 size_t idle_bytes_on(int device);
 

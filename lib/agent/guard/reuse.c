@@ -71,8 +71,10 @@ static struct buffer *make_buffer(const struct buffer_request *request, uint16_t
     SCOPED_RELAXED_CAPTURE(request->context->cuda.driver);
     finish_releases();
     struct buffer *const buffer = new_buffer(request, reason);
-    if (!buffer && *reason == OVER_BUDGET)
-        retire_oldest(STALE_AGE, queue, request->stream);
+    /* Where sizes keep changing, this makes spares for the next ones. */
+    const bool is_over_budget = !buffer && *reason == OVER_BUDGET;
+    retire_oldest(STALE_AGE + (is_over_budget ? 0 : 2 * longest_age_at_reuse()), queue,
+                  request->stream);
     return buffer;
 }
 
