@@ -93,7 +93,7 @@ static cufftHandle real_plan()
     X(narrow_pitch_of_memset, CUCHECK_TRY(cudaMemset2D(buffer, 16, 0, 64, 4)), 1, causes, "pitch is only 16") \
     X(narrow_pitch_of_slices, CUCHECK_TRY(cudaMemcpy3D(slices_to(buffer, 16))), 12, causes, "pitch is only 16") \
     X(copy_past_symbol, CUCHECK_TRY(cudaMemcpyToSymbol(device_symbol, host, 40)), 1, causes, "it copies 40 bytes, but the variable has only 4") \
-    X(offset_past_symbol, CUCHECK_TRY(cudaMemcpyFromSymbolAsync(host, device_symbol, 4, 4, cudaMemcpyDeviceToHost)), 1, causes, "from offset 4 on") \
+    X(offset_past_symbol, CUCHECK_TRY(cudaMemcpyFromSymbolAsync(host, static_cast<const void *>(&device_symbol), 4, 4, cudaMemcpyDeviceToHost)), 1, causes, "from offset 4 on") \
     X(pitch_of_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, rows_at(buffer, 25, 100), &sampling, nullptr)), 1, causes, "pitch of 100 bytes is no multiple of 32") \
     X(start_of_pitched_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, rows_at(buffer + 8, 8, 32), &sampling, nullptr)), 1, causes, "no multiple of 512") \
     X(start_of_texture, CUCHECK_TRY(cudaCreateTextureObject(&texture, line_at(buffer + 8), &sampling, nullptr)), 1, causes, "no multiple of 512") \
