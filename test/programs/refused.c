@@ -47,6 +47,8 @@ cudaError_t cudaGetLastError(void)
 }
 // NOLINTEND(misc-unused-parameters,readability-non-const-parameter,readability-inconsistent-declaration-parameter-name)
 #else
+#include "support/cases.h"
+
 #include <cucheck.h>
 
 static _Alignas(8) float data[8];
@@ -69,17 +71,17 @@ static cudaError_t copy_too_much(void)
     X(odd_input, CUCHECK(cufftExecR2C(1, data + 1, (cufftComplex *)data))) \
     X(odd_input_and_no_plan, CUCHECK(cufftExecR2C(0, data + 1, (cufftComplex *)data)))
 /* clang-format on */
-#define RUN_IF_CHOSEN(name, ...)       \
-    if (strcmp(argv[1], #name) == 0) { \
-        __VA_ARGS__;                   \
-        return 0;                      \
-    }
+CASES(DEFINE_CASE)
 
-int main(int argc, char **argv) // NOLINT(readability-function-cognitive-complexity)
+int main(int argc, char **argv)
 {
-    if (argc != 2)
-        return 2;
-    CASES(RUN_IF_CHOSEN)
+    static const struct named_case cases[] = {CASES(LIST_CASE)};
+    for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
+        if (strcmp(argv[1], cases[i].name) == 0) {
+            cases[i].run();
+            return 0;
+        }
+    }
     return 2;
 }
 #endif

@@ -122,25 +122,22 @@ test_a_failure_is_reported_once_however_the_process_goes_on() {
     has 'looks like a leak'
 }
 
-test_cupy_under_each_python() {
-    local tried=
-    for PYTHON in python3 "$BUILD"/pythons/*/bin/python3; do
-        command -v "$PYTHON" >/dev/null || continue
-        make_cupy "$PYTHON" || continue
-        tried=$PYTHON
-        watched 0 cupy_overrun --json
-        has 'past the end of a CuPy array of 400 bytes'
-        note_at allocated '' 'cupy table'
-        watched 1 cupy_leak --json
-        has 'CuPy could not allocate 4 MiB'
-        has 'uses 60 MiB in 15 arrays'
-        note_at holder 'kept from 15 passes' 'cupy leak'
-    done
-    [ -n "$tried" ] || skip "no Python.h"
-    expect 1 env LIBRARY="$BUILD/lib/libcucheck.so" CUCHECK_BLAME=1 "$tried" "$SCRIPT" cupy_before_the_library
+cupy_has_its_arrays_followed() {
+    watched 0 cupy_overrun --json
+    has 'past the end of a CuPy array of 400 bytes'
+    note_at allocated '' 'cupy table'
+    watched 1 cupy_leak --json
+    has 'CuPy could not allocate 4 MiB'
     has 'uses 60 MiB in 15 arrays'
-    make_cupy "$tried" -DOTHER_VERSION
-    PYTHON=$tried watched 0 cupy_overrun
+    note_at holder 'kept from 15 passes' 'cupy leak'
+}
+
+test_cupy_under_each_python() {
+    under_each_python cupy_has_its_arrays_followed
+    expect 1 env LIBRARY="$BUILD/lib/libcucheck.so" CUCHECK_BLAME=1 "$PYTHON" "$SCRIPT" cupy_before_the_library
+    has 'uses 60 MiB in 15 arrays'
+    make_cupy "$PYTHON" -DOTHER_VERSION
+    watched 0 cupy_overrun
     has 'a device buffer of 64 MiB'
     has 'since it does not know this version'
 }

@@ -74,19 +74,16 @@ test_an_unknown_build_has_its_segments_guarded_and_says_so() {
     lacks cucheck
 }
 
+cupy_has_its_arrays_guarded() {
+    guarded 1 cupy --json
+    has 'True True'
+    has 'past the end of a CuPy array of 1000 bytes'
+    note_at allocated '' cupy
+}
+
 test_cupy_under_each_python() {
-    local tried=
-    for PYTHON in python3 "$BUILD"/pythons/*/bin/python3; do
-        command -v "$PYTHON" >/dev/null || continue
-        make_cupy "$PYTHON" || continue
-        tried=$PYTHON
-        guarded 1 cupy --json
-        has 'True True'
-        has 'past the end of a CuPy array of 1000 bytes'
-        note_at allocated '' cupy
-    done
-    [ -n "$tried" ] || skip "no Python.h"
-    FAKE_IDENTITY=ManagedMemory PYTHON=$tried guarded 0 cupy
+    under_each_python cupy_has_its_arrays_guarded
+    FAKE_IDENTITY=ManagedMemory guarded 0 cupy
     has 'False True'
 }
 

@@ -6,7 +6,7 @@ SOURCE=$ROOT/test/programs/refused.c
 # program OPTION...
 program() {
     gcc -DRUNTIME "${CUDA_FLAGS[@]}" "$@" -c "$SOURCE" -o runtime.o
-    build gcc -g "$@" "$SOURCE" runtime.o -o refused
+    build gcc -g -I"$ROOT/test" "$@" "$SOURCE" runtime.o -o refused
 }
 
 test_the_numbers_are_a_cause() {

@@ -27,6 +27,19 @@ make_cupy() {
     PYTHONPATH+=:$PWD
 }
 
+# under_each_python FUNCTION: with the fake CuPy built for each. It leaves PYTHON set to the last.
+under_each_python() {
+    local each
+    PYTHON=
+    for each in python3 "$BUILD"/pythons/*/bin/python3; do
+        command -v "$each" >/dev/null || continue
+        make_cupy "$each" || continue
+        PYTHON=$each
+        "$1"
+    done
+    [ -n "$PYTHON" ] || skip "no Python.h"
+}
+
 # watched STATUS CASE OPTION...
 watched() { expect "$1" cucheck run "${@:3}" "${PYTHON-python3}" "$SCRIPT" "$2"; }
 line_of() { grep -n "line: $1\$" "$SCRIPT" | cut -d: -f1; }

@@ -35,10 +35,16 @@ static uint16_t find_queue(const struct record *record, uint64_t key)
     return 0;
 }
 
+static uint64_t waited_tick(const struct record *record, const struct queue *queue)
+{
+    const uint64_t own = queue->done.waited;
+    const uint64_t of_context = record->contexts[queue->context].done.waited;
+    return own > of_context ? own : of_context;
+}
+
 static bool is_after_waits(const struct record *record, const struct queue *queue, uint64_t tick)
 {
-    return tick && tick >= queue->done.waited &&
-           tick >= record->contexts[queue->context].done.waited;
+    return tick && tick >= waited_tick(record, queue);
 }
 
 /* A queue that only its marks show to be done comes last, since a kernel that has faulted passes
@@ -132,13 +138,6 @@ size_t count_busy_queues(const struct record *record, uint8_t context)
             count += i == 0 || is_after_waits(record, queue, queue->graph_queued) ? MAX_QUEUES : 1;
     }
     return count;
-}
-
-static uint64_t waited_tick(const struct record *record, const struct queue *queue)
-{
-    const uint64_t own = queue->done.waited;
-    const uint64_t of_context = record->contexts[queue->context].done.waited;
-    return own > of_context ? own : of_context;
 }
 
 bool is_waited_for(const struct record *record, uint16_t queue, uint64_t tick)
