@@ -34,6 +34,7 @@
     X(memory_allocate, cuMemAlloc, _v2, 3020) \
     X(memory_free, cuMemFree, _v2, 3020) \
     X(memory_set, cuMemsetD8Async, , 3020) \
+    X(memory_set_words, cuMemsetD32Async, , 3020) \
     X(memory_granule, cuMemGetAllocationGranularity, , 10020) \
     X(memory_create, cuMemCreate, , 10020) \
     X(memory_release, cuMemRelease, , 10020) \
@@ -58,6 +59,10 @@
     X(array_shape, cuArray3DGetDescriptor, _v2, 3020) \
     X(module_load, cuModuleLoadData, , 2000) \
     X(module_function, cuModuleGetFunction, , 2000) \
+    X(link_create, cuLinkCreate, _v2, 6050) \
+    X(link_add, cuLinkAddData, _v2, 6050) \
+    X(link_complete, cuLinkComplete, , 5050) \
+    X(link_destroy, cuLinkDestroy, , 5050) \
     X(launch, cuLaunchKernel, , 4000) \
     X(host_register, cuMemHostRegister, _v2, 6050) \
     X(host_allocate, cuMemHostAlloc, , 2020) \
@@ -86,6 +91,8 @@
     X(function_name, cuFuncGetName, , 12030) \
     X(function_parameter, cuFuncGetParamInfo, , 12040) \
     X(function_attribute, cuFuncGetAttribute, , 2020) \
+    X(function_module, cuFuncGetModule, , 11000) \
+    X(kernel_library, cuKernelGetLibrary, , 12050) \
     X(kernel_name, cuKernelGetName, , 12030) \
     X(kernel_parameter, cuKernelGetParamInfo, , 12040) \
     X(kernel_attribute, cuKernelGetAttribute, , 12000) \
@@ -95,11 +102,14 @@
     X(graph_instantiate, cuGraphInstantiateWithFlags, , 11040) \
     X(graph_launch, cuGraphLaunch, , 10000) \
     X(graph_nodes, cuGraphGetNodes, , 10000) \
+    X(graph_edges, cuGraphGetEdges, _v2, 12030) \
     X(node_type, cuGraphNodeGetType, , 10000) \
     X(node_launch, cuGraphKernelNodeGetParams, _v2, 12000) \
     X(node_copy, cuGraphMemcpyNodeGetParams, , 10000) \
     X(node_fill, cuGraphMemsetNodeGetParams, , 10000) \
     X(node_graph, cuGraphChildGraphNodeGetGraph, , 10000) \
+    X(node_recorded_event, cuGraphEventRecordNodeGetEvent, , 11010) \
+    X(node_awaited_event, cuGraphEventWaitNodeGetEvent, , 11010) \
     X(log_position, cuLogsCurrent, , 12090) \
     X(log_read, cuLogsDumpToMemory, , 12090) \
     X(log_listen, cuLogsRegisterCallback, , 12090)

@@ -9,6 +9,8 @@
 /* A library built with an older toolkit still uses what a newer driver has. */
 #if CUDA_VERSION < 12030
 typedef struct CUgraphEdgeData_st CUgraphEdgeData;
+typedef CUresult (*PFN_cuGraphGetEdges_v12030)(CUgraph, CUgraphNode *, CUgraphNode *,
+                                               CUgraphEdgeData *, size_t *);
 typedef CUresult (*PFN_cuFuncGetName_v12030)(const char **, CUfunction);
 typedef CUresult (*PFN_cuKernelGetName_v12030)(const char **, CUkernel);
 typedef CUresult (*PFN_cuStreamGetCaptureInfo_v12030)(CUstream, CUstreamCaptureStatus *,
@@ -22,6 +24,7 @@ typedef CUresult (*PFN_cuFuncGetParamInfo_v12040)(CUfunction, size_t, size_t *, 
 typedef CUresult (*PFN_cuKernelGetParamInfo_v12040)(CUkernel, size_t, size_t *, size_t *);
 #endif
 #if CUDA_VERSION < 12050
+typedef CUresult (*PFN_cuKernelGetLibrary_v12050)(CUlibrary *, CUkernel);
 typedef CUresult (*PFN_cuStreamGetCtx_v12050)(CUstream, CUcontext *, CUgreenCtx *);
 #endif
 #if CUDA_VERSION < 12080

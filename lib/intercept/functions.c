@@ -75,8 +75,8 @@ static const struct driver_function functions[] = {
     ROW("cuDevicePrimaryCtxReset", OP_RESET_CONTEXT, SYNC_NONE, DEVICE),
     ROW("cuDevicePrimaryCtxRelease", OP_RELEASE_CONTEXT, SYNC_NONE, DEVICE),
     ROW("cuCtxSetLimit", OP_SET_LIMIT, SYNC_NONE, NUMBER, SIZE),
-    ROW("cuModuleUnload", OP_UNLOAD, SYNC_CONTEXT, 0),
-    ROW("cuLibraryUnload", OP_UNLOAD, SYNC_CONTEXT, 0),
+    ROW("cuModuleUnload", OP_UNLOAD, SYNC_CONTEXT, DATA),
+    ROW("cuLibraryUnload", OP_UNLOAD, SYNC_CONTEXT, DATA),
     ROW("cuFuncSetAttribute", OP_OTHER, SYNC_NONE, KERNEL, ATTRIBUTE, NUMBER),
     ROW("cuKernelSetAttribute", OP_OTHER, SYNC_NONE, ATTRIBUTE, NUMBER, KERNEL, DEVICE),
 
@@ -233,6 +233,17 @@ static const struct driver_function functions[] = {
     ONLY(FOR_GUARD, "cuTexObjectCreate", OP_MAKE_TEXTURE, SYNC_NONE, RESULT, DETAILS),
     ONLY(FOR_GUARD, "cuGraphMemsetNodeSetParams", OP_SET_NODE, SYNC_NONE, NODE, FILL_NODE),
     ONLY(FOR_GUARD, "cuGraphMemcpyNodeGetParams", OP_READ_NODE, SYNC_NONE, NODE, COPY_3D),
+
+    ONLY(FOR_ACCESSES, "cuModuleLoad", OP_LOAD_FILE, SYNC_LOADING, RESULT, DATA),
+    ONLY(FOR_ACCESSES, "cuModuleLoad*", OP_LOAD_IMAGE, SYNC_LOADING, RESULT, DATA),
+    ONLY(FOR_ACCESSES, "cuLibraryLoadFromFile", OP_LOAD_FILE, SYNC_LOADING, RESULT, DATA),
+    ONLY(FOR_ACCESSES, "cuLibraryLoadData", OP_LOAD_IMAGE, SYNC_LOADING, RESULT, DATA),
+    ONLY(FOR_ACCESSES, "cuLibraryGetModule", OP_FIND_CODE, SYNC_LOADING, RESULT, DATA),
+    ONLY(FOR_ACCESSES, "cuKernelGetFunction", OP_FIND_CODE, SYNC_LOADING, RESULT, KERNEL),
+    ONLY(FOR_ACCESSES, "cu*CtxRecordEvent", OP_ORDER_CONTEXT, SYNC_NONE, 0),
+    ONLY(FOR_ACCESSES, "cu*CtxWaitEvent", OP_ORDER_CONTEXT, SYNC_NONE, 0),
+    ONLY(FOR_ACCESSES, "cuGraphNodeSetEnabled", OP_SWITCH_NODE, SYNC_NONE, GRAPH, NODE, FLAGS),
+    ONLY(FOR_ACCESSES, "cuGraphExecEvent*NodeSetEvent", OP_SWITCH_NODE, SYNC_NONE, GRAPH, NODE, EVENT),
 
     ONLY(FOR_HANG, "cuModuleLoad*", OP_LOAD, SYNC_LOADING, 0),
     ONLY(FOR_HANG, "cuModuleGetFunction", OP_LOAD, SYNC_LOADING, 0),

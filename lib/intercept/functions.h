@@ -20,6 +20,9 @@ enum operation {
     OP_RELEASE_CONTEXT, /* which destroys the primary context if this is its last user */
     OP_SET_LIMIT,
     OP_LOAD,
+    OP_LOAD_IMAGE, /* `data` is the image, or for the next its path */
+    OP_LOAD_FILE,
+    OP_FIND_CODE, /* gives another handle for a library's code */
     OP_UNLOAD,
 
     OP_LAUNCH,
@@ -34,6 +37,7 @@ enum operation {
     OP_CALLBACK,
     OP_OTHER_WORK,
     OP_RECORD_EVENT,
+    OP_ORDER_CONTEXT, /* a whole context records an event, or waits for one */
 
     OP_WAIT_CONTEXT,
     OP_WAIT_STREAM,
@@ -69,6 +73,7 @@ enum operation {
     OP_INSTANTIATE,
     OP_UPDATE_GRAPH, /* these two change a graph that is ready to run */
     OP_UPDATE_NODE,
+    OP_SWITCH_NODE, /* of such a graph: on, off, or to another event */
 
     OP_QUERY_POINTER,
     OP_QUERY_POINTERS,
@@ -135,7 +140,15 @@ enum {
 };
 
 /* Only a process that has the feature on gets hooks for its functions. */
-enum feature { FOR_ALL, FOR_GUARD, FOR_HANG, FOR_ERROR_PATHS, FOR_STRICT_CALLS, FEATURE_COUNT };
+enum feature {
+    FOR_ALL,
+    FOR_GUARD,
+    FOR_ACCESSES,
+    FOR_HANG,
+    FOR_ERROR_PATHS,
+    FOR_STRICT_CALLS,
+    FEATURE_COUNT
+};
 
 enum { MAX_KNOWN_PARAMETERS = 11 };
 

@@ -8,7 +8,12 @@
 
 #define STRICT_VARIABLE "CUCHECK_STRICT"
 
-enum strict_check { STRICT_CALLS = 1 << 0, STRICT_GUARD = 1 << 1 };
+enum strict_check {
+    STRICT_CALLS = 1 << 0,
+    STRICT_GUARD = 1 << 1,
+    STRICT_ORDER = 1 << 2,
+    STRICT_UNWRITTEN = 1 << 3
+};
 
 enum { STRICT_PROBLEM_SIZE = 256 };
 
