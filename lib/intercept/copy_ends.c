@@ -159,3 +159,40 @@ struct copy_end end_of_copy(const struct event *event, size_t index, enum copy_s
                                  event->sizes[index], 0};
     return side == SOURCE ? event->from : event->to;
 }
+
+static struct rows make_rows(uint64_t address, uint64_t width, uint64_t pitch, uint64_t height)
+{
+    if (height > 1 && pitch > width)
+        return (struct rows){address, width, pitch, height};
+    const uint64_t size = saturating_product(width, height);
+    return (struct rows){address, size, size, 1};
+}
+
+#define ROWS_OF(copy, side, height) \
+    make_rows(end.address, (copy)->WidthInBytes, (copy)->side##Pitch, height)
+#define SLICES_OF(copy, side) \
+    ROWS_OF(copy, side, (copy)->Height * ((copy)->side##Height > (copy)->Height ? 1 : (copy)->Depth))
+
+struct rows rows_of_copy(const struct event *event, size_t index, enum copy_side side)
+{
+    const struct copy_end end = end_of_copy(event, index, side);
+    const CUDA_MEMCPY3D *const slices = copy_in_details(event->details_kind, event->details);
+    const CUDA_MEMSET_NODE_PARAMS *const fill =
+        fill_in_details(event->details_kind, event->details);
+    if (!end.extent || !end.address || has_batch_copies(event))
+        return (struct rows){0};
+    if (event->details_kind == ARGUMENT_ROWS) {
+        const CUDA_MEMCPY2D *const copy = event->details;
+        return side == SOURCE ? ROWS_OF(copy, src, copy->Height) : ROWS_OF(copy, dst, copy->Height);
+    }
+    if (event->details_kind == PARAMETER_COPY_3D_PEER) {
+        const CUDA_MEMCPY3D_PEER *const copy = event->details;
+        return side == SOURCE ? SLICES_OF(copy, src) : SLICES_OF(copy, dst);
+    }
+    if (slices)
+        return side == SOURCE ? SLICES_OF(slices, src) : SLICES_OF(slices, dst);
+    if (fill)
+        return make_rows(end.address, fill->width * fill->elementSize, fill->pitch, fill->height);
+    return event->height ? make_rows(end.address, event->width, event->pitch, event->height)
+                         : make_rows(end.address, end.extent, 0, 1);
+}

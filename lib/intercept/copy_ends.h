@@ -24,4 +24,13 @@ enum copy_side { DESTINATION, SOURCE, SIDE_COUNT };
 size_t count_copies(const struct event *event);
 struct copy_end end_of_copy(const struct event *event, size_t index, enum copy_side side);
 
+/* Bytes that one end is sure to touch: all of them, unless there are gaps between slices. */
+struct rows {
+    uint64_t address;
+    uint64_t width; /* 0 if none is known */
+    uint64_t pitch;
+    uint64_t height;
+};
+struct rows rows_of_copy(const struct event *event, size_t index, enum copy_side side);
+
 #endif

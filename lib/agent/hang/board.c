@@ -15,7 +15,7 @@ static struct board {
     atomic_bool is_broken;
 } boards[MAX_RECORDED_CONTEXTS];
 
-enum { BOARD_SIZE = MAX_QUEUES * sizeof(uint32_t) };
+enum { BOARD_SIZE = (MAX_QUEUES + SPARE_MARKS) * sizeof(uint32_t) };
 
 static void register_board(const struct driver *driver, struct board *board)
 {
@@ -93,6 +93,12 @@ void note_reached(struct queue *queue, uint32_t mark)
         continue;
 }
 
+uint32_t read_mark(uint8_t context, uint16_t queue)
+{
+    const volatile uint32_t *const words = boards[context].words;
+    return words ? words[queue] : 0;
+}
+
 void read_marks(struct record *record)
 {
     for (size_t i = 1; i < MAX_QUEUES; i++) {
@@ -107,7 +113,7 @@ uint32_t read_shared_marks(void)
 {
     uint32_t sum = 0;
     for (uint8_t i = 1; i < context_limit(); i++)
-        sum += boards[i].words ? boards[i].words[0] : 0;
+        sum += read_mark(i, 0);
     return sum;
 }
 

@@ -6,6 +6,9 @@
 #include "cuda/types.h"
 #include "protocol/record.h"
 
+/* The words behind those of the queues, for the checks of --strict. */
+enum { SPARE_MARKS = 512 };
+
 /* Call it early: registering memory blocks while another thread frees some, which may be the very
  * wait that needs a mark. */
 void prepare_board(uint8_t context);
@@ -13,6 +16,8 @@ void prepare_board(uint8_t context);
 /* Has the stream write the mark after its work so far. False if it cannot. */
 bool write_mark(const struct record *record, uint8_t context, CUstream stream, uint16_t queue,
                 uint32_t mark);
+
+uint32_t read_mark(uint8_t context, uint16_t queue);
 
 /* Brings each queue's `reached` up to date. */
 void read_marks(struct record *record);

@@ -10,8 +10,7 @@ enum { PROBES = 16 };
 
 DEFINE_LOCK(queues)
 
-/* A default stream is another one in each context. The key is odd then, as no handle is. */
-static uint64_t key_of(CUstream stream)
+uint64_t key_of_stream(CUstream stream)
 {
     if (!is_default_stream(stream))
         return (uintptr_t)stream;
@@ -108,7 +107,7 @@ __attribute__((noinline)) static uint16_t add_queue(struct record *record, CUstr
 
 __attribute__((hot)) uint16_t queue_of(struct record *record, CUstream stream)
 {
-    const uint64_t key = key_of(stream);
+    const uint64_t key = key_of_stream(stream);
     const uint16_t place = find_queue(record, key);
     return place ? place : add_queue(record, stream, key);
 }

@@ -6,6 +6,9 @@
 #include "cuda/types.h"
 #include "protocol/record.h"
 
+/* A default stream is another one in each context. The key is odd then, as no handle is. */
+uint64_t key_of_stream(CUstream stream);
+
 /* The stream must exist. 0 if there is no room for it. */
 uint16_t queue_of(struct record *record, CUstream stream);
 

@@ -1,0 +1,215 @@
+#include "agent/accesses/listener.h"
+
+#include "agent/accesses/allocations.h"
+#include "agent/accesses/graphs.h"
+#include "agent/accesses/options.h"
+#include "agent/accesses/queueing.h"
+#include "agent/accesses/stream_calls.h"
+#include "agent/accesses/unchecked.h"
+#include "agent/accesses/waits.h"
+#include "agent/code/images.h"
+#include "agent/hang/board.h"
+#include "agent/link/notices.h"
+#include "agent/order/host.h"
+#include "agent/registry/contexts.h"
+#include "agent/registry/shared_record.h"
+#include "agent/registry/streams.h"
+#include "agent/unwritten/verdict.h"
+#include "os/settings.h"
+#include "util/strict_checks.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* It is too large for a listener's state, and a thread is in one call at a time. */
+static _Thread_local struct heard_call {
+    bool is_heard;
+    bool uses_memory;
+    bool holds_captures_off;
+    struct pending_work pending;
+    struct graph_launch *graph;
+    struct host_wait wait;
+} heard;
+
+static bool is_forked_off; /* from a process that had used CUDA */
+static atomic_bool has_begun;
+static bool (*is_faulted)(void);
+
+static void after_fork(void)
+{
+    is_forked_off = has_begun;
+}
+
+static bool may_call_driver(void)
+{
+    return !is_forked_off && !is_faulted() && driver_if_loaded();
+}
+
+static void finish_checks(int status, void *unused)
+{
+    (void)unused;
+    if (is_forked_off)
+        return;
+    SCOPED_LISTENING;
+    end_watches_in(0, UINT64_MAX);
+    if (is_faulted() || has_finding_of_accesses())
+        return;
+    settle_doubts((unsigned char)status);
+    if ((unsigned char)status == 0)
+        print_unchecked();
+}
+
+static bool is_on(void)
+{
+    return access_options.checks_order || access_options.checks_unwritten;
+}
+
+void prepare_access_checks(bool (*has_faulted)(void))
+{
+    const unsigned checks = read_strict_checks();
+    access_options = (struct access_options){checks & STRICT_ORDER, checks & STRICT_UNWRITTEN};
+    if (!is_on())
+        return;
+    is_faulted = has_faulted;
+    intercept_also(FOR_ACCESSES);
+    track_arrays(may_call_driver);
+    if (access_options.checks_order)
+        prepare_host_races();
+    pthread_atfork(NULL, NULL, after_fork);
+}
+
+static bool makes_buffer(enum operation operation)
+{
+    return operation == OP_ALLOCATE || operation == OP_ALLOCATE_ROWS ||
+           operation == OP_ALLOCATE_MANAGED || operation == OP_ALLOCATE_PINNED ||
+           operation == OP_ALLOCATE_FROM_POOL || operation == OP_REGISTER || operation == OP_MAP ||
+           operation == OP_BORROW || operation == OP_OPEN_SHARED;
+}
+
+static bool ends_buffer(enum operation operation)
+{
+    return operation == OP_FREE || operation == OP_FREE_HOST || operation == OP_CLOSE_SHARED ||
+           operation == OP_UNMAP;
+}
+
+static bool is_queued_on_stream(enum operation operation)
+{
+    return is_stream_operation(operation) || operation == OP_RECORD_EVENT;
+}
+
+static void before_stream_work(const struct driver_call *call)
+{
+    const enum operation operation = call->event.operation;
+    if (operation == OP_LAUNCH)
+        begin_launch(call, &heard.pending);
+    else if (operation == OP_LAUNCH_GRAPH)
+        heard.graph = begin_graph_launch(call);
+    else if (operation == OP_COPY || operation == OP_FILL)
+        begin_copy(call, &heard.pending);
+    else
+        begin_stream_call(call);
+}
+
+static void before_other(const struct driver_call *call)
+{
+    const struct event *const event = &call->event;
+    const enum operation operation = event->operation;
+    heard.wait = begin_host_wait(call);
+    if (ends_buffer(operation))
+        track_free(call);
+    else if (may_end_context(operation) && doomed_context(event))
+        end_watches_in(0, UINT64_MAX);
+    else if (operation == OP_BEGIN_CAPTURE)
+        heard.holds_captures_off = keep_captures_off();
+    else if (operation == OP_DESTROY_HANDLE && event->has_stream)
+        forget_stream(event->stream);
+    else if (operation == OP_DESTROY_HANDLE && event->event)
+        forget_event(event->event);
+    else if (operation == OP_DESTROY_HANDLE)
+        forget_graph(event->graph);
+    else if (operation == OP_UNLOAD)
+        forget_image(event->data);
+}
+
+static void before(struct driver_call *call, void *unused)
+{
+    const struct event *const event = &call->event;
+    const enum operation operation = event->operation;
+    const bool is_queued = is_queued_on_stream(operation);
+    (void)unused;
+    heard = (struct heard_call){0};
+    if (call->is_answered || !may_call_driver() ||
+        (is_queued && is_capturing(record_in_use(), event->stream)))
+        return;
+    if (operation != OP_START && !has_begun && !atomic_exchange(&has_begun, true))
+        on_exit(finish_checks, NULL);
+    heard.is_heard = true;
+    heard.uses_memory = is_stream_operation(operation) || makes_buffer(operation) ||
+                        ends_buffer(operation) || operation == OP_LAUNCH_OBSOLETE;
+    if (heard.uses_memory)
+        release_managed_memory();
+    if (is_queued)
+        before_stream_work(call);
+    else
+        before_other(call);
+}
+
+static void after_other(const struct driver_call *call)
+{
+    const struct event *const event = &call->event;
+    const enum operation operation = event->operation;
+    end_host_wait(call, heard.wait);
+    if (makes_buffer(operation))
+        track_allocation(call);
+    else if (may_end_context(operation) && call->found.context)
+        forget_board(call->found.context);
+    else if (operation == OP_MAKE_STREAM)
+        forget_stream(*(const CUstream *)event->result);
+    else if (operation == OP_MAKE_EVENT || operation == OP_OPEN_EVENT)
+        forget_event(*(const CUevent *)event->result);
+    else if (operation == OP_INSTANTIATE)
+        learn_graph(*(const CUgraphExec *)event->result, event->definition, false);
+    else if (operation == OP_UPDATE_GRAPH)
+        learn_graph(event->graph, event->definition, true);
+    else if (operation == OP_UPDATE_NODE || operation == OP_SWITCH_NODE)
+        change_graph_node(call);
+    else if (operation == OP_LOAD_IMAGE || operation == OP_LOAD_FILE || operation == OP_FIND_CODE)
+        note_image(event);
+}
+
+static void after(struct driver_call *call, void *unused)
+{
+    const enum operation operation = call->event.operation;
+    (void)unused;
+    if (!heard.is_heard)
+        return;
+    if (heard.pending.work && operation == OP_LAUNCH)
+        end_launch(call, &heard.pending);
+    else if (heard.pending.work)
+        end_copy(call, &heard.pending);
+    else if (operation == OP_LAUNCH_GRAPH)
+        end_graph_launch(call, heard.graph);
+    else if (call->status == CUDA_SUCCESS && is_queued_on_stream(operation))
+        end_stream_call(call);
+    else if (call->status == CUDA_SUCCESS)
+        after_other(call);
+    if (heard.uses_memory)
+        protect_managed_memory();
+}
+
+/* By now the record knows of the capture. */
+static void finish(struct driver_call *call, void *unused)
+{
+    (void)call;
+    (void)unused;
+    if (heard.holds_captures_off)
+        allow_captures();
+}
+
+static unsigned phases_for(const struct driver_function *function)
+{
+    const unsigned last = function->operation == OP_BEGIN_CAPTURE ? PHASE_FINISH : 0;
+    return is_on() ? PHASE_BEFORE | PHASE_AFTER | last : 0;
+}
+
+const struct listener access_listener = {phases_for, before, after, finish};

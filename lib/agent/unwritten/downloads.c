@@ -1,0 +1,116 @@
+#include "agent/unwritten/downloads.h"
+
+#include "agent/accesses/budget.h"
+#include "agent/accesses/lock.h"
+#include "agent/accesses/waits.h"
+#include "agent/unwritten/contents.h"
+#include "agent/unwritten/pattern.h"
+#include "agent/unwritten/verdict.h"
+
+#include <string.h>
+
+enum { WORD_SIZE = sizeof(uint32_t), FIRST_SCANS = 4, LONGEST_PADDING = 12 };
+
+/* An index counts the bytes of the copy, without the gaps between its rows. */
+static uint64_t address_at(const struct rows *rows, uint64_t index)
+{
+    return rows->address +
+           (rows->height == 1 ? index : index / rows->width * rows->pitch + index % rows->width);
+}
+
+static uint64_t index_of(const struct rows *rows, uint64_t address)
+{
+    const uint64_t offset = address - rows->address;
+    return offset / rows->pitch * rows->width + offset % rows->pitch;
+}
+
+static bool has_whole_words(const struct work *work)
+{
+    const struct rows *const from = &work->rows[SOURCE];
+    const struct rows *const to = &work->rows[DESTINATION];
+    return work->name.size >= WORD_SIZE && from->width * from->height == work->name.size &&
+           to->width && from->address % WORD_SIZE == 0 &&
+           (from->height == 1 || (from->width | from->pitch) % WORD_SIZE == 0) &&
+           (to->height == 1 || to->width % WORD_SIZE == 0);
+}
+
+static uint32_t downloaded_word(const struct work *work, uint64_t index)
+{
+    uint32_t word;
+    memcpy(&word, as_pointer(address_at(&work->rows[DESTINATION], index)), sizeof word);
+    return word;
+}
+
+/* Spare room gives results of the same kind, but not from the download's first word on. */
+static bool check_results(const struct work *work, const struct derived_bytes *derived)
+{
+    bool has_any = false;
+    bool has_first = looks_unwritten(downloaded_word(work, 0));
+    for (size_t i = 0; i < derived->count; i++) {
+        const struct derived_word word = derived->words[i];
+        const uint64_t index = index_of(&work->rows[SOURCE], word.address);
+        const bool is_there = is_in_rows(&work->rows[SOURCE], word.address, 1) &&
+                              index + WORD_SIZE <= work->name.size &&
+                              downloaded_word(work, index) == word.value;
+        has_any |= is_there;
+        has_first |= is_there && index == 0;
+    }
+    struct unwritten_use use = derived->origin;
+    use.download = party_of(work, NULL, false);
+    use.is_proved = use.is_grid_short || (derived->is_whole && has_first);
+    if (has_any)
+        judge_unwritten_use(&use);
+    return has_any;
+}
+
+/* A short gap between written bytes is taken for a struct's padding. */
+static void check_for_pattern(const struct work *work)
+{
+    const uint64_t size = work->name.size / WORD_SIZE * WORD_SIZE;
+    uint64_t count = 0;
+    uint64_t first = 0;
+    for (uint64_t index = 0, run = 0; index < size; index += WORD_SIZE) {
+        run = downloaded_word(work, index) == FRESH_WORD ? run + WORD_SIZE : 0;
+        if (!count && run && (run > LONGEST_PADDING || run == size || index + WORD_SIZE == size)) {
+            first = index + WORD_SIZE - run;
+            count = run;
+        } else if (count && run) {
+            count += WORD_SIZE;
+        }
+    }
+    if (!count)
+        return;
+    const uint64_t address = address_at(&work->rows[SOURCE], first);
+    lock_accesses();
+    const struct tracked_buffer *const buffer = tracked_buffer_at(address);
+    struct unwritten_use use = buffer ? describe_unwritten(buffer, address) : (struct unwritten_use){0};
+    unlock_accesses();
+    use.reader = party_of(work, NULL, false);
+    use.count = count;
+    use.is_proved = use.is_grid_short;
+    if (buffer)
+        judge_unwritten_use(&use);
+}
+
+void check_download(const struct work *work, CUstream stream, bool is_done)
+{
+    struct derived_bytes derived;
+    if (work->is_raced || !has_whole_words(work))
+        return;
+    lock_accesses();
+    const struct tracked_buffer *const buffer = tracked_buffer_at(work->rows[SOURCE].address);
+    const bool has_pattern = buffer && buffer->has_pattern;
+    const bool has_results = buffer && buffer->derived && has_time_to_check();
+    if (has_results)
+        derived = *buffer->derived;
+    unlock_accesses();
+    const bool is_scanned =
+        has_pattern && is_due(count_chance(CHECK_DOWNLOAD, work->name.site), FIRST_SCANS);
+    if (!has_results && !is_scanned)
+        return;
+    SCOPED_CHARGE;
+    if (!is_done && !await_stream_briefly(stream))
+        return;
+    if (!(has_results && check_results(work, &derived)) && is_scanned)
+        check_for_pattern(work);
+}

@@ -1,0 +1,216 @@
+#include "agent/unwritten/reads.h"
+
+#include "agent/accesses/budget.h"
+#include "agent/accesses/lock.h"
+#include "agent/unwritten/contents.h"
+#include "agent/unwritten/pattern.h"
+#include "agent/unwritten/verdict.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { WORD_SIZE = sizeof(uint32_t), MOST_OUTPUTS = 8 };
+
+/* A buffer that the kernel may write, with a sample of its writes there. */
+struct output {
+    struct table_key addresses;
+    size_t count;
+    struct access writes[MOST_DERIVED_WORDS];
+    bool has_first_word; /* these two serve where no write is known */
+    uint32_t first_word;
+};
+
+struct suspicion {
+    struct access read;
+    struct unwritten_use origin;
+    size_t output_count;
+    struct output outputs[MOST_OUTPUTS];
+};
+
+static uint64_t word_holding(uint64_t address)
+{
+    return address / WORD_SIZE * WORD_SIZE;
+}
+
+static bool read_word(struct device_bytes *memory, uint64_t address, uint32_t *word)
+{
+    return read_device_bytes(memory, word_holding(address), word, sizeof *word);
+}
+
+bool are_bytes_unwritten(struct device_bytes *memory, uint64_t address, size_t size)
+{
+    uint32_t first = 0;
+    uint32_t last = 0;
+    if (!read_word(memory, address, &first) || !read_word(memory, address + size - 1, &last))
+        return false;
+    lock_accesses();
+    const struct tracked_buffer *const buffer = tracked_buffer_at(address);
+    const bool is_unwritten =
+        buffer && ((buffer->has_pattern && first == FRESH_WORD && last == FRESH_WORD) ||
+                   is_derived_word(buffer, word_holding(address), first));
+    unlock_accesses();
+    return is_unwritten;
+}
+
+/* Best is one that is known to reach a result, and then one that the launch cannot have written. */
+static const struct access *choose_read(const struct footprint *footprint)
+{
+    uint64_t source = 0;
+    for (size_t i = 0; !source && i < footprint->count; i++)
+        source = footprint->each[i].computed_from;
+    const struct access *best = NULL;
+    for (size_t i = 0; i < footprint->count; i++) {
+        const struct access *const each = &footprint->each[i];
+        if (!each->is_unwritten || each->may_follow_poll)
+            continue;
+        if (source - each->address < each->size)
+            return each;
+        if (!best || (best->may_follow_write && !each->may_follow_write))
+            best = each;
+    }
+    return best;
+}
+
+static bool find_origin(const struct work *work, const struct access *read,
+                        struct device_bytes *memory, struct unwritten_use *origin)
+{
+    uint32_t word = 0;
+    read_word(memory, read->address, &word);
+    lock_accesses();
+    const struct tracked_buffer *const buffer = tracked_buffer_at(read->address);
+    if (buffer && is_derived_word(buffer, word_holding(read->address), word)) {
+        *origin = buffer->derived->origin;
+    } else if (buffer) {
+        *origin = describe_unwritten(buffer, read->address);
+        origin->reader = party_of(work, read, false);
+    }
+    unlock_accesses();
+    return buffer != NULL;
+}
+
+static bool is_write_into(const struct access *access, struct table_key addresses)
+{
+    return access->kind != ACCESS_READ && access->address - addresses.start < addresses.size;
+}
+
+/* Evenly, from the first to the last. */
+static void sample_writes(const struct footprint *footprint, struct output *output)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < footprint->count; i++)
+        total += is_write_into(&footprint->each[i], output->addresses);
+    for (size_t i = 0, seen = 0; i < footprint->count; i++) {
+        if (!is_write_into(&footprint->each[i], output->addresses))
+            continue;
+        if (output->count < MOST_DERIVED_WORDS &&
+            seen++ * (MOST_DERIVED_WORDS - 1) >= output->count * (total - 1))
+            output->writes[output->count++] = footprint->each[i];
+    }
+}
+
+static void list_outputs(const struct work *work, const struct footprint *footprint,
+                         struct device_bytes *memory, struct suspicion *suspicion)
+{
+    struct buffer_list buffers;
+    lock_accesses();
+    list_buffers(work, &buffers);
+    for (size_t i = 0; i < buffers.count && suspicion->output_count < MOST_OUTPUTS; i++)
+        suspicion->outputs[suspicion->output_count++].addresses = buffers.each[i]->addresses;
+    unlock_accesses();
+    for (size_t i = 0; i < suspicion->output_count; i++) {
+        struct output *const output = &suspicion->outputs[i];
+        sample_writes(footprint, output);
+        output->has_first_word =
+            !output->count && read_word(memory, output->addresses.start, &output->first_word);
+    }
+}
+
+struct suspicion *suspect_launch(const struct work *work, const struct footprint *footprint,
+                                 struct device_bytes *memory)
+{
+    struct unwritten_use origin;
+    if (footprint->wild_index.size && !footprint->wild_index.may_follow_poll &&
+        find_origin(work, &footprint->wild_index, memory, &origin)) {
+        origin.is_index = origin.is_proved = true;
+        judge_unwritten_use(&origin);
+        return NULL;
+    }
+    const struct access *const read = choose_read(footprint);
+    struct suspicion *const suspicion =
+        read && find_origin(work, read, memory, &origin) ? calloc(1, sizeof *suspicion) : NULL;
+    if (!suspicion)
+        return NULL;
+    suspicion->read = *read;
+    suspicion->origin = origin;
+    list_outputs(work, footprint, memory, suspicion);
+    return suspicion;
+}
+
+/* Right data would hardly have that very value later, as it might 0 or 1.5. */
+static bool is_distinctive(uint32_t word)
+{
+    const uint32_t small = 1 << 16;
+    return word > small && word < -small && (word & 0xfffU) != 0;
+}
+
+static struct derived_bytes find_derived(const struct output *output, struct device_bytes *memory)
+{
+    struct derived_bytes derived = {.is_whole = true};
+    uint32_t word = 0;
+    for (size_t i = 0; i < output->count; i++) {
+        const struct access *const write = &output->writes[i];
+        const bool is_computed = write->computed_from || write->is_unwritten;
+        if (!read_word(memory, write->address, &word))
+            continue;
+        if (looks_unwritten(word) || (is_computed && write->kind == ACCESS_WRITE && is_distinctive(word)))
+            derived.words[derived.count++] = (struct derived_word){word_holding(write->address), word};
+        else
+            derived.is_whole = false;
+    }
+    if (output->has_first_word && read_word(memory, output->addresses.start, &word) &&
+        word != output->first_word && looks_unwritten(word))
+        derived.words[derived.count++] =
+            (struct derived_word){word_holding(output->addresses.start), word};
+    return derived;
+}
+
+/* Other threads of the launch may have written the bytes first, and then they show it. */
+static bool is_confirmed(const struct access *read, struct device_bytes *memory)
+{
+    uint32_t word = 0;
+    return (!read->may_follow_write && read->kind == ACCESS_READ) ||
+           (read_word(memory, read->address, &word) && looks_unwritten(word));
+}
+
+static void note_results(const struct suspicion *suspicion, struct device_bytes *memory)
+{
+    bool has_result = false;
+    for (size_t i = 0; i < suspicion->output_count; i++) {
+        struct derived_bytes derived = find_derived(&suspicion->outputs[i], memory);
+        if (!derived.count)
+            continue;
+        derived.origin = suspicion->origin;
+        has_result = true;
+        lock_accesses();
+        struct tracked_buffer *const buffer = tracked_buffer_at(derived.words[0].address);
+        if (buffer)
+            keep_derived_bytes(buffer, &derived);
+        unlock_accesses();
+    }
+    if (has_result)
+        judge_unwritten_use(&suspicion->origin);
+}
+
+void follow_suspicion(struct suspicion *suspicion, const struct work *work, CUstream stream,
+                      bool is_queued)
+{
+    struct device_bytes *const memory =
+        suspicion && is_queued && !work->is_raced ? open_device_bytes(stream) : NULL;
+    if (memory) {
+        SCOPED_CHARGE;
+        if (is_confirmed(&suspicion->read, memory))
+            note_results(suspicion, memory);
+    }
+    close_device_bytes(memory);
+    free(suspicion);
+}

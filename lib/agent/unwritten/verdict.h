@@ -1,0 +1,13 @@
+/* Reporting a use of unwritten memory. One that may be only spare room is kept in the record, and
+ * reported if the process fails. */
+#ifndef AGENT_UNWRITTEN_VERDICT_H
+#define AGENT_UNWRITTEN_VERDICT_H
+
+#include "protocol/finding.h"
+
+/* Call it without the lock. */
+void judge_unwritten_use(const struct unwritten_use *use);
+
+void settle_doubts(int exit_status);
+
+#endif
