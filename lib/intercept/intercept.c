@@ -18,6 +18,8 @@
 static int (*next_sigaction)(int number, const struct sigaction *action, struct sigaction *old);
 static sighandler_t (*next_signal)(int number, sighandler_t handler);
 
+static import_chooser *choose_for_all, *choose_for_buffers;
+
 static _Thread_local void *answer;
 
 static void *give_answer(void)
@@ -80,9 +82,9 @@ static void *choose_for_program(const char *symbol, void *bound)
 {
     if (starts_with(symbol, "dl"))
         return symbol[2] == 's' ? choose_dlsym_import(symbol, bound) : choose_dladdr(symbol, bound);
-    if (symbol[0] == 's' && strcmp(symbol, "sigaction") == 0)
+    if (!choose_for_all && symbol[0] == 's' && strcmp(symbol, "sigaction") == 0)
         return REPLACING(sigaction, programs_sigaction);
-    if (symbol[0] == 's' && strcmp(symbol, "signal") == 0)
+    if (!choose_for_all && symbol[0] == 's' && strcmp(symbol, "signal") == 0)
         return REPLACING(signal, programs_signal);
     return hook_for(symbol, bound);
 }
@@ -118,9 +120,27 @@ static void hook_driver(const struct dl_phdr_info *driver)
         offer_other_slot(driver, "dlopen", drivers_dlopen_slot);
 }
 
+void intercept_libc(import_chooser *for_all, import_chooser *for_buffers)
+{
+    choose_for_all = for_all;
+    choose_for_buffers = for_buffers;
+}
+
+/* Of the last two, vendor_output.c must find fwrite as the loader bound it. */
+static bool passes_only_own_buffers(const char *file)
+{
+    return starts_with(file, DRIVER_FILE) || starts_with(file, "libcudadebugger") ||
+           starts_with(file, "libnvidia-") || starts_with(file, "libcublas") ||
+           starts_with(file, "libcusparse");
+}
+
 static void hook_module(const struct dl_phdr_info *module)
 {
     const char *const file = file_name_of(module->dlpi_name);
+    if (choose_for_all)
+        redirect_imports(module, choose_for_all);
+    if (choose_for_buffers && !passes_only_own_buffers(file))
+        redirect_imports(module, choose_for_buffers);
     /* The driver's other libraries are its own affair. */
     if (starts_with(file, DRIVER_FILE))
         hook_driver(module);
@@ -162,7 +182,7 @@ static void find_replaced_functions(void)
 
 void intercept_start(const struct intercept_client *given)
 {
-    if (!next_dlsym)
+    if (!next_sigaction)
         find_replaced_functions();
     prepare_hooks();
     client = given;
@@ -173,7 +193,7 @@ void intercept_vendor_output(void)
 {
     if (wants_vendor_output)
         return;
-    if (!next_dlsym)
+    if (!next_sigaction)
         find_replaced_functions();
     prepare_vendor_output();
     wants_vendor_output = true;

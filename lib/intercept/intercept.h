@@ -26,6 +26,11 @@ struct intercept_client {
 /* Starts intercepting. Call it once, before there are other threads. */
 void intercept_start(const struct intercept_client *given);
 
+/* Has more of libc replaced: in every module, and in those that may hand the program's buffers to
+ * the kernel. The first must replace sigaction and signal, and do the work of `takes_signal`. Call
+ * it before intercept_start. */
+void intercept_libc(import_chooser *for_all, import_chooser *for_buffers);
+
 /* Keeps what cuBLAS, cuBLASLt and cuSPARSE print, for take_vendor_message, from now on and also in
  * libraries that are loaded later. It works with or without intercept_start. */
 void intercept_vendor_output(void);

@@ -41,6 +41,8 @@ void *find_definition(const char *symbol)
 
 void prepare_lookups(void)
 {
+    if (next_dlsym)
+        return;
     next_dlsym = dlsym;
     next_dlsym = __extension__(__typeof__(next_dlsym)) find_definition("dlsym");
 }
