@@ -30,7 +30,9 @@ enum touch_verdict {
 };
 
 /* These run on a thread of the program, maybe in a signal handler, but never inside a hooked call
- * or with a lock of this module held. They may lock, allocate and call the functions below. */
+ * or with a lock of this module held, unless settle_host_touches is called there. They may lock,
+ * allocate and call the functions below, and their calls of the driver are not heard.
+ * `note_polling` also comes when polling can no longer be ruled out. */
 struct host_watch_client {
     enum touch_verdict (*judge)(const struct host_touch *touch);
     void (*report)(const struct host_touch *touch);
@@ -50,7 +52,8 @@ void end_host_watches(bool (*is_over)(uint64_t work));
 void end_host_watches_in(uint64_t start, uint64_t size);
 
 /* Reports the conflicts that were kept back in case the host was polling. Call it as the host
- * waits for the GPU, and at exit. */
+ * waits for the GPU, before the wait ends any watch, and at exit. It leaves out those of other
+ * threads that still run, and those whose watch is over, since a second read could not be seen. */
 void settle_host_touches(void);
 
 #endif

@@ -1,0 +1,18 @@
+/* Showing one instruction what a flag held before the work wrote it. A flag is a watch that has old
+ * bytes. Call these with the lock held, and the flag's page open. */
+#ifndef AGENT_HOST_WATCH_OLD_BYTES_H
+#define AGENT_HOST_WATCH_OLD_BYTES_H
+
+#include "agent/host_watch/host_watch.h"
+#include "agent/host_watch/span.h"
+
+/* False if they cannot be shown. */
+bool show_old_bytes(const struct host_watch *flag, const void *reader);
+
+/* Puts the true bytes back. False if the reader may have seen other bytes than the old ones. */
+bool stop_showing_old_bytes(const void *reader);
+
+/* The same, for any reader, as the watch on those pages ends. */
+void restore_true_bytes_in(struct span pages);
+
+#endif
