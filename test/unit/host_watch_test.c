@@ -88,7 +88,7 @@ static void watch_flag(uint64_t work, size_t offset)
 /* These ask the kernel, past the hooks. */
 static bool can_read(size_t offset)
 {
-    return syscall(SYS_access, memory + offset, F_OK) == 0 || errno != EFAULT;
+    return syscall(SYS_faccessat, AT_FDCWD, memory + offset, F_OK) == 0 || errno != EFAULT;
 }
 
 static bool can_write(size_t offset)
