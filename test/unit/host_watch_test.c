@@ -397,6 +397,51 @@ CASE(a_forked_child_gets_its_pages_back)
     assert_true(status == 0 && !can_read(0));
 }
 
+static void (*last_step_before_fork)(void);
+
+static void take_last_step(void)
+{
+    if (last_step_before_fork)
+        last_step_before_fork();
+}
+
+/* As a library's handler that was registered before ours, and so runs after it. */
+static void register_first(void)
+{
+    pthread_atfork(take_last_step, NULL, NULL);
+}
+__attribute__((used, section(".preinit_array"))) static void (*first)(void) = register_first;
+
+static atomic_bool is_forking, has_touched;
+
+static void await_touch(void)
+{
+    is_forking = true;
+    while (!has_touched)
+        sleep_ms(1);
+}
+
+static void *touch_during_fork(void *unused)
+{
+    while (!is_forking)
+        sleep_ms(1);
+    end_host_watches_in((uintptr_t)memory, 1);
+    has_touched = true;
+    return unused;
+}
+
+CASE(a_fork_may_wait_for_a_thread_that_needs_the_watches)
+{
+    WATCH(1, 0, page, DOWNLOAD);
+    last_step_before_fork = await_touch;
+    const pthread_t thread = start_thread(touch_during_fork, NULL);
+    const pid_t child = fork();
+    if (child == 0)
+        syscall(SYS_exit_group, 0);
+    pthread_join(thread, NULL);
+    assert_true(wait(NULL) == child && can_write(0));
+}
+
 static sigjmp_buf recovery;
 static atomic_int own_signals;
 static struct sigaction replaced;
@@ -652,6 +697,7 @@ int main(void)
         cmocka_unit_test(a_flag_that_is_given_up_counts_as_polled),
         cmocka_unit_test(a_write_that_lands_at_any_moment_ends_the_polling),
         cmocka_unit_test(a_forked_child_gets_its_pages_back),
+        cmocka_unit_test(a_fork_may_wait_for_a_thread_that_needs_the_watches),
         cmocka_unit_test(the_programs_handler_gets_only_its_own_signals),
         cmocka_unit_test(a_crash_still_ends_the_process),
         cmocka_unit_test(a_crash_on_a_page_that_the_program_protected_ends_it),
