@@ -82,7 +82,8 @@ $(T)/%: test/unit/%.cu $(T)/harness.o $(SHARED) $(TEST_HEADERS)
 
 GPU_TESTS := $(patsubst test/gpu/%.cu,$(T)/gpu/%,$(wildcard test/gpu/*_test.cu))
 # Programs that do not link the library, for tests of the command.
-PLAIN_PROGRAMS := $(addprefix $(T)/gpu/,lifecycle kernel_bugs guarded hangs) \
+PLAIN_PROGRAMS := $(addprefix $(T)/gpu/,lifecycle kernel_bugs guarded hangs \
+	stream_races host_races library_races unwritten_reads right_orders right_sharing) \
 	$(patsubst test/gpu/%.cu,$(T)/gpu/%,$(wildcard test/gpu/*_cases.cu))
 GPU_PROGRAMS := $(PLAIN_PROGRAMS) $(addprefix $(T)/gpu/,faults faults_linked libfaults.so libearly_fault.so false_causes call_bugs library_bugs mistakes wrong_arch nvtx_listener.so slow_driver.so \
 	unread unread_shared unread_wrong_arch \
@@ -117,9 +118,10 @@ $(T)/gpu/false_causes $(T)/gpu/call_bugs: $(T)/gpu/%: test/gpu/%.cu $(SHARED) $(
 	$(call say,NVCC)
 	$(Q)$(TEST_NVCC) $< -o $@ $(GPU_LINK) -lcublas
 
+$(T)/gpu/library_races: ONLY = -lcufft
 $(PLAIN_PROGRAMS): $(T)/gpu/%: test/gpu/%.cu $(STUB) $(TEST_HEADERS)
 	$(call say,NVCC)
-	$(Q)$(TEST_NVCC) $< -o $@ $(CUDA_LIBRARIES) -Xlinker $(STUB) -lcublas
+	$(Q)$(TEST_NVCC) $< -o $@ $(CUDA_LIBRARIES) -Xlinker $(STUB) -lcublas $(ONLY)
 
 $(T)/gpu/unread: ONLY = -lcublas -lcufft -lcurand
 $(T)/gpu/unread_shared: ONLY = -DWITHOUT_LIBRARIES -cudart none -lcudart

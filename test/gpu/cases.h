@@ -17,8 +17,8 @@ struct named_case {
 };
 #define LIST_CASE(name, ...) {#name, name},
 
-template <size_t count>
-static int run_case(const named_case (&cases)[count], int argc, char **argv)
+template <class Cases>
+static int run_case(const Cases &cases, int argc, char **argv)
 {
     for (const named_case &each : cases) {
         if (argc < 2) {
