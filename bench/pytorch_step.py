@@ -1,10 +1,12 @@
 """PyTorch work, all launch-bound but the transformer and ResNet.
 
 As launches.cu does, it times a batch for each line on stdin. With arguments, it prints the memory that each takes.
+With `--host STEP COUNT`, it prints the host's peak memory after that many steps, and after ten times as many.
 """
 
 import functools
 import itertools
+import resource
 import sys
 import time
 from collections.abc import Callable
@@ -26,6 +28,25 @@ def step() -> None:
     model, optimiser = small_model()
     optimiser.zero_grad()
     model(batch).square().mean().backward()
+    optimiser.step()
+
+
+@functools.cache
+def prefetching() -> tuple[torch.cuda.Stream, torch.Tensor, list[torch.Tensor]]:
+    return torch.cuda.Stream(), torch.ones(8, 64).pin_memory(), [batch]
+
+
+def step_with_side_stream() -> None:
+    """A side stream uploads and scales the next batch while this one is trained on."""
+    model, optimiser = small_model()
+    side, source, ready = prefetching()
+    torch.cuda.current_stream().wait_stream(side)
+    current = ready.pop()
+    current.record_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        ready.append(source.cuda(non_blocking=True).mul_(0.5))
+    optimiser.zero_grad()
+    model(current).square().mean().backward()
     optimiser.step()
 
 
@@ -95,9 +116,23 @@ def run(work: Callable[[], None], count: int) -> None:
 STEPS = {
     "pytorch-step": (step, 3),
     "pytorch-step-of-fresh-sizes": (step_of_new_length, 3),
+    "pytorch-step-with-side-stream": (step_with_side_stream, 3),
     "pytorch-transformer": (transformer_step, 1),
     "pytorch-resnet": (resnet_step, 1),
 }
+
+
+def print_host_memory(name: str, count: int) -> None:
+    peaks = []
+    for more in count, 9 * count:
+        run(STEPS[name][0], more)
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    print(f"{peaks[0]:8.1f} MiB after {count} steps, {peaks[1]:.1f} after {10 * count}")
+
+
+if sys.argv[1:2] == ["--host"]:
+    print_host_memory(sys.argv[2], int(sys.argv[3]))
+    sys.exit()
 
 for name in sys.argv[1:]:
     torch.cuda.empty_cache()
