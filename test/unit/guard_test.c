@@ -1,7 +1,10 @@
-/* What the guard asks of a GPU, for GPUs that the fake driver is not. */
+/* The guard's parts that need no driver, and the command that its reports offer. */
 #include "support/harness.h"
 
 #include "agent/guard/contexts.h"
+#include "util/sanitizer_command.h"
+
+#include <unistd.h>
 
 enum { OLD_DRIVER, HOPPER, BLACKWELL };
 
@@ -25,10 +28,33 @@ TEST(pages_can_be_decompressed_into_only_where_the_gpu_does_that)
     assert_int_equal(describe_pages(&driver, OLD_DRIVER).allocFlags.usage, 0);
 }
 
+static const char *command_for(int pid, const char *const *symbols, size_t count)
+{
+    static char command[SANITIZER_COMMAND_SIZE];
+    struct text text = text_in(command, sizeof command);
+    add_sanitizer_command(&text, pid, "racecheck", symbols, count);
+    assert_true(text.length < sizeof command);
+    return command + strlen("compute-sanitizer --tool racecheck ");
+}
+
+TEST(a_command_is_narrowed_to_all_of_the_kernels_or_to_none)
+{
+    char long_name[1000] = "";
+    memset(long_name, 'k', sizeof long_name - 1);
+    const char *const symbols[] = {"_Z1av", "b$1", "", long_name, "c", "d", "e", "f"};
+    assert_string_equal(command_for(0, symbols, 2),
+                        "--kernel-name kne=_Z1av --kernel-name 'kne=b$1' PROGRAM");
+    assert_string_equal(command_for(0, symbols, 3), "PROGRAM");
+    assert_string_equal(command_for(0, symbols + 3, 5), "PROGRAM");
+    assert_true(starts_with(command_for(0, symbols + 3, 1), "--kernel-name kns=kkk"));
+    assert_non_null(strstr(command_for(getpid(), NULL, 0), "guard_test"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_can_be_decompressed_into_only_where_the_gpu_does_that),
+        cmocka_unit_test(a_command_is_narrowed_to_all_of_the_kernels_or_to_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
