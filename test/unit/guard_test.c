@@ -2,6 +2,7 @@
 #include "support/harness.h"
 
 #include "agent/guard/contexts.h"
+#include "agent/guard/sampling.h"
 #include "util/sanitizer_command.h"
 
 #include <unistd.h>
@@ -26,6 +27,23 @@ TEST(pages_can_be_decompressed_into_only_where_the_gpu_does_that)
                      CU_MEM_CREATE_USAGE_HW_DECOMPRESS);
     assert_int_equal(describe_pages(&driver, HOPPER).allocFlags.usage, 0);
     assert_int_equal(describe_pages(&driver, OLD_DRIVER).allocFlags.usage, 0);
+}
+
+static int count_samples(uint32_t site, int requests)
+{
+    int samples = 0;
+    while (requests-- > 0)
+        samples += should_sample(site);
+    return samples;
+}
+
+TEST(a_pause_does_not_use_up_a_sites_samples)
+{
+    const double hour_ms = 3600e3;
+    charge_sampling(hour_ms);
+    assert_int_equal(count_samples(1, 3000), 0);
+    charge_sampling(-hour_ms);
+    assert_int_equal(count_samples(1, 100), 8);
 }
 
 static const char *command_for(int pid, const char *const *symbols, size_t count)
@@ -54,6 +72,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_can_be_decompressed_into_only_where_the_gpu_does_that),
+        cmocka_unit_test(a_pause_does_not_use_up_a_sites_samples),
         cmocka_unit_test(a_command_is_narrowed_to_all_of_the_kernels_or_to_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

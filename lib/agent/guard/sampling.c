@@ -39,10 +39,10 @@ bool should_sample(uint32_t site)
     const uint64_t number = count(&of_process);
     const bool is_early = number <= FIRST_OF_PROCESS && spent_ms < ms_for_first_of_process;
     const bool is_new_site = *samples < FIRST_OF_SITE;
-    if (is_new_site)
+    const bool is_picked = (is_early || is_new_site || number % LATER_PERIOD == 0) && has_time();
+    if (is_picked && is_new_site)
         (*samples)++;
-    return guard_options.is_exact ||
-           ((is_early || is_new_site || number % LATER_PERIOD == 0) && has_time());
+    return is_picked || guard_options.is_exact;
 }
 
 void charge_sampling(double ms)
