@@ -4,6 +4,7 @@
 #include "diagnose/match/fault_address.h"
 #include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/launches.h"
+#include "diagnose/phrases/sanitizer.h"
 #include "diagnose/rules/guard.h"
 #include "dump/exceptions.h"
 
@@ -80,7 +81,13 @@ static bool explain_address(struct faulty_access *it)
         name_touchers(it);
     if (is_misaligned(it))
         return explain_misalignment(it);
-    return it->base.number ? explain_through_base(it) : explain_without_base(it);
+    const bool has_advice = it->base.number ? explain_through_base(it) : explain_without_base(it);
+    /* A pointer that was wrong to begin with needs no address. */
+    if (!it->fault.size && it->match.has_run &&
+        (!it->base.number || it->base.place.is == IN_LIVE_BUFFER))
+        suggest_sanitizer(it->report, it->record, "for the thread and the address",
+                          it->match.run.symbol);
+    return has_advice;
 }
 
 static bool explain_local_memory(const struct faulty_access *it)

@@ -5,6 +5,7 @@
 #include "diagnose/match/suspects.h"
 #include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/launches.h"
+#include "diagnose/phrases/sanitizer.h"
 #include "diagnose/rules/guard.h"
 
 #include <inttypes.h>
@@ -131,6 +132,15 @@ static bool is_too_soon_to_guess(const struct facts *facts, const struct suspect
            first->kind == first[1].kind && first->evidence == first[1].evidence;
 }
 
+/* A preview is followed by a dump, which may give the line. An assert prints its own. */
+static bool needs_line(const struct facts *facts)
+{
+    const struct fault_notice *const lost = facts->dump.lost;
+    return !facts->dump.has_line && facts->code != CUDA_ERROR_ASSERT &&
+           !(lost &&
+             (may_be_on_request(lost) || (lost->kind == NOTICE_PREVIEW && !lost->obstacle)));
+}
+
 bool name_suspects(const struct facts *facts, cucheck_report *report)
 {
     const struct record *const record = facts->view.record;
@@ -156,6 +166,8 @@ bool name_suspects(const struct facts *facts, cucheck_report *report)
         place_page(facts, report);
     if (facts->code == CUDA_ERROR_ASSERT)
         advise_on_assert(facts, &suspects, report);
+    if (suspects.count == 1 && !suspects.each[0].run.is_copy && needs_line(facts))
+        suggest_sanitizer(report, record, "for the line", suspects.each[0].run.symbol);
     if (has_forgotten_runs(record))
         report_add_hint(
             report,
