@@ -113,7 +113,7 @@ static bool set_guard(const char *given)
     const char *const mode = given ? given : "1";
     if (find_guard_mode(mode) != GUARD_WRONG)
         return setenv(GUARD_VARIABLE, mode, 1) == 0;
-    complain("\"%s\" is no kind of guard: use --guard or --guard=exact", mode);
+    complain("\"%s\" is no kind of guard: use --guard, --guard=exact or --guard=before", mode);
     return false;
 }
 

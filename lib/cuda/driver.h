@@ -32,6 +32,7 @@
     X(memory_range, cuMemGetAddressRange, _v2, 3020) \
     X(memory_info, cuMemGetInfo, _v2, 3020) \
     X(memory_allocate, cuMemAlloc, _v2, 3020) \
+    X(managed_allocate, cuMemAllocManaged, , 6000) \
     X(memory_free, cuMemFree, _v2, 3020) \
     X(memory_set, cuMemsetD8Async, , 3020) \
     X(memory_set_words, cuMemsetD32Async, , 3020) \
@@ -65,6 +66,7 @@
     X(link_destroy, cuLinkDestroy, , 5050) \
     X(launch, cuLaunchKernel, , 4000) \
     X(host_register, cuMemHostRegister, _v2, 6050) \
+    X(host_unregister, cuMemHostUnregister, , 4000) \
     X(host_allocate, cuMemHostAlloc, , 2020) \
     X(host_address, cuMemHostGetDevicePointer, _v2, 3020) \
     X(host_free, cuMemFreeHost, , 2000) \

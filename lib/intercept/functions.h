@@ -80,6 +80,8 @@ enum operation {
     OP_SET_POINTER_ATTRIBUTE,
     OP_QUERY_RANGE,
     OP_QUERY_PAGES,
+    OP_QUERY_HOST_FLAGS,
+    OP_USE_MANAGED_RANGE, /* gives advice on it, or asks about it */
     OP_MAKE_POOL,
     OP_SHARE_POOL,
     OP_ENABLE_PEER,

@@ -234,6 +234,9 @@ static inline bool is_polling(const struct wait *wait, long long now)
 struct guarded_range {
     uint64_t start;
     uint64_t size;
+    uint64_t pinned_start; /* of the host's addresses that pinned buffers take in turn */
+    uint64_t pinned_size;
+    flag is_on;
     flag is_exact;
 };
 

@@ -42,6 +42,32 @@ static void search_neighbours(struct object *best, const struct object *objects,
             *best = *each;
 }
 
+static size_t count_managed_at(struct object *found, const struct object *objects, size_t count,
+                               struct extent range, uint64_t moment)
+{
+    enum { ONE_PAGE = 4096 };
+    size_t matches = 0;
+    for (const struct object *each = objects; each < objects + count; each++) {
+        if (each->kind != MANAGED_BUFFER || each->born > moment ||
+            distance_between(extent_of(each), range) > ONE_PAGE)
+            continue;
+        *found = *each;
+        matches++;
+    }
+    return matches;
+}
+
+/* The driver chooses and reuses these addresses, so a buffer counts only if it has no rival. */
+static struct object find_managed_near(const struct record *record, struct extent range,
+                                       uint64_t moment)
+{
+    const struct ended_objects *const ended = &record->ended_buffers;
+    struct object found = {0};
+    size_t count = count_managed_at(&found, record->live, live_count(record), range, moment);
+    count += count_managed_at(&found, ended->each, ended_count(ended), range, moment);
+    return count == 1 ? found : (struct object){0};
+}
+
 struct object find_guarded_near(const struct record *record, struct extent range, uint64_t moment)
 {
     struct object best = {0};
@@ -49,6 +75,8 @@ struct object find_guarded_near(const struct record *record, struct extent range
         search_neighbours(&best, record->live, live_count(record), range, moment);
         search_neighbours(&best, record->ended_buffers.each, ended_count(&record->ended_buffers),
                           range, moment);
+    } else if (record->guard.is_on && range.size) {
+        best = find_managed_near(record, range, moment);
     }
     return best;
 }

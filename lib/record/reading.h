@@ -114,7 +114,8 @@ static inline bool is_on_host(const struct location *place)
 
 static inline bool is_guarded(const struct record *record, uint64_t address)
 {
-    return address - record->guard.start < record->guard.size;
+    return address - record->guard.start < record->guard.size ||
+           address - record->guard.pinned_start < record->guard.pinned_size;
 }
 
 /* The latest guarded buffer by that moment, live or not, that a range is in or beside; of kind

@@ -7,11 +7,28 @@
 
 enum guard_mode find_guard_mode(const char *value)
 {
-    static const char *const exact[] = {"exact"};
+    static const char *const names[] = {"exact", "before"};
+    static const enum guard_mode modes[] = {GUARD_EXACT, GUARD_BEFORE};
+    const int named = find_choice(value, names, COUNT_OF(names));
     const int choice = find_switch(value);
     if (choice == CHOICE_WRONG)
-        return find_choice(value, exact, COUNT_OF(exact)) == 0 ? GUARD_EXACT : GUARD_WRONG;
+        return named < 0 ? GUARD_WRONG : modes[named];
     return choice == 1 ? GUARD_ALIGNED : GUARD_OFF;
+}
+
+const char *offer_other_guard_modes(enum guard_mode mode)
+{
+    switch (mode) {
+    case GUARD_ALIGNED:
+        return "a read just outside a buffer needs another run: add --guard=exact for its end, or "
+               "--guard=before for its start";
+    case GUARD_EXACT:
+        return "a read just before a buffer needs another run, with --guard=before";
+    case GUARD_BEFORE:
+        return "a read past the end of a buffer needs another run, with --guard=exact";
+    default:
+        return NULL;
+    }
 }
 
 double find_amount(const char *value)

@@ -9,10 +9,14 @@
 #define FAIL_VARIABLE "CUCHECK_FAIL"
 #define LEAKS_VARIABLE "CUCHECK_LEAKS"
 
-enum guard_mode { GUARD_OFF, GUARD_ALIGNED, GUARD_EXACT, GUARD_WRONG };
+enum guard_mode { GUARD_OFF, GUARD_ALIGNED, GUARD_EXACT, GUARD_BEFORE, GUARD_WRONG };
 
 /* `value` may be NULL in both. */
 enum guard_mode find_guard_mode(const char *value);
+
+/* A sentence for the end of a clean run in that mode: what only the others find. NULL if the guard
+ * was off. */
+const char *offer_other_guard_modes(enum guard_mode mode);
 
 /* A number from 0 to a billion, such as 30 or 0.5; or CHOICE_UNSET or CHOICE_WRONG. */
 double find_amount(const char *value);

@@ -1,4 +1,5 @@
-/* guarded CASE: calls that the guard must not change, for the modern fake driver. */
+/* guarded CASE: calls that the guard must not change, for the modern fake driver.
+ * guarded write KIND OFFSET END: plays a kernel that writes there, in a buffer of 1000 bytes. */
 #include "support/fake_pointers.h"
 
 #include <stdio.h>
@@ -23,6 +24,7 @@ static CUcontext primary;
 static void start(void)
 {
     OK(cuInit(0));
+    fake.has_launched = true; /* or a driver that writes dumps has no current context */
     OK(cuDevicePrimaryCtxRetain(&primary, 0));
 }
 
@@ -207,9 +209,149 @@ static void print_alignments(void)
     printf("%llu %llu\n", allocate(1023) % 512, allocate(1020) % 512);
 }
 
+static bool is_mapped(CUdeviceptr address)
+{
+    int ends[2];
+    REQUIRE(pipe(ends) == 0);
+    const bool is_readable = write(ends[1], (const void *)address, 1) == 1;
+    close(ends[0]);
+    close(ends[1]);
+    return is_readable;
+}
+
+enum kind { DEVICE, ORDERED, PINNED, MANAGED, KIND_COUNT };
+
+static CUdeviceptr allocate_as(enum kind kind, size_t size)
+{
+    CUdeviceptr memory = 0;
+    void *on_host = NULL;
+    if (kind == DEVICE)
+        return allocate(size);
+    OK(kind == PINNED    ? cuMemHostAlloc(&on_host, size, CU_MEMHOSTALLOC_PORTABLE)
+       : kind == ORDERED ? cuMemAllocAsync(&memory, size, NULL)
+                         : cuMemAllocManaged(&memory, size, CU_MEM_ATTACH_GLOBAL));
+    return kind == PINNED ? (uintptr_t)on_host : memory;
+}
+
+static CUresult free_as(enum kind kind, CUdeviceptr memory)
+{
+    return kind == PINNED ? cuMemFreeHost((void *)memory) : cuMemFree(memory);
+}
+
+static bool is_mode(const char *name)
+{
+    const char *const mode = getenv("CUCHECK_GUARD");
+    return mode && strcmp(mode, name) == 0;
+}
+
+static void check_edges(enum kind kind, CUdeviceptr memory, size_t size)
+{
+    const size_t usual = kind >= PINNED && size >= 1 << 20 ? (size_t)getpagesize() : 512;
+    const size_t alignment = is_mode("exact") ? 1 : usual;
+    const CUdeviceptr end = memory + (size + alignment - 1) / alignment * alignment;
+    CUdeviceptr base = 0;
+    size_t found = 0;
+    memset((void *)memory, 0, size);
+    REQUIRE(memory % alignment == 0 && !is_mapped(is_mode("before") ? memory - 1 : end));
+    OK(cuMemGetAddressRange(&base, &found, memory + size - 1));
+    REQUIRE(base == memory && found == size);
+}
+
+/* Only when guarded. A later buffer must neither close the gap nor take the freed addresses. */
+static void check_layouts(enum kind kind)
+{
+    static const size_t sizes[] = {1, SIZE, 4096, 5000, (1 << 20) + 8, 2 << 20, (2 << 20) + 4};
+    enum { COUNT = sizeof sizes / sizeof *sizes };
+    CUdeviceptr live[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        live[i] = allocate_as(kind, sizes[i]);
+    for (size_t i = 0; i < COUNT; i++)
+        check_edges(kind, live[i], sizes[i]);
+    for (size_t i = 0; i < COUNT; i++) {
+        REQUIRE(free_as(kind, live[i] + 1) == CUDA_ERROR_INVALID_VALUE);
+        OK(free_as(kind, live[i]));
+        allocate_as(kind, sizes[i]);
+        REQUIRE(!is_mapped(live[i]) && free_as(kind, live[i]) == CUDA_ERROR_INVALID_VALUE);
+    }
+}
+
+static void use_pinned(void)
+{
+    unsigned flags = 0;
+    int status = 0;
+    char *const memory = (char *)allocate_as(PINNED, SIZE);
+    OK(cuMemHostGetFlags(&flags, memory + SIZE - 1));
+    REQUIRE(cuMemHostUnregister(memory) == CUDA_ERROR_INVALID_VALUE);
+    REQUIRE(cuMemFree((uintptr_t)memory) == CUDA_ERROR_INVALID_VALUE);
+    memory[0] = 1;
+    if (fork() == 0)
+        _exit(memory[0]);
+    REQUIRE(wait(&status) > 0 && WEXITSTATUS(status) == 1);
+    OK(cuMemFreeHost(memory));
+}
+
+static CUresult advise(CUdeviceptr memory, size_t size)
+{
+#if CUDA_VERSION >= 13000
+    return cuMemAdvise(memory, size, CU_MEM_ADVISE_SET_READ_MOSTLY, (CUmemLocation){0});
+#else
+    return cuMemAdvise(memory, size, CU_MEM_ADVISE_SET_READ_MOSTLY, 0);
+#endif
+}
+
+/* There are more than get pages of their own. */
+static void use_managed(void)
+{
+    const CUdeviceptr other = allocate(2 * (size_t)SIZE);
+    for (int i = 0; i < 40; i++) {
+        const CUdeviceptr memory = allocate_as(MANAGED, SIZE);
+        memset((void *)memory, 0, SIZE);
+        for (size_t size = SIZE; size <= SIZE + 1; size++) {
+            const CUresult expected = size == SIZE ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+            REQUIRE(advise(memory + 8, size - 8) == expected);
+            REQUIRE(cuMemcpyDtoD(memory, other, size) == expected);
+            REQUIRE(cuMemcpyDtoD(other, memory, size) == expected);
+            REQUIRE(cuStreamAttachMemAsync(NULL, memory, size, CU_MEM_ATTACH_HOST) == expected);
+        }
+        OK(cuStreamAttachMemAsync(NULL, memory, 0, CU_MEM_ATTACH_HOST));
+        REQUIRE(cuMemFreeHost((void *)memory) == CUDA_ERROR_INVALID_VALUE);
+    }
+}
+
+static enum kind kind_named(const char *name)
+{
+    static const char *const names[KIND_COUNT] = {"device", "ordered", "pinned", "managed"};
+    enum kind kind = DEVICE;
+    while (kind < MANAGED && strcmp(name, names[kind]) != 0)
+        kind++;
+    return kind;
+}
+
+static void write_and_end(const char *kind_name, long offset, const char *end)
+{
+    static struct CUfunc_st writer = {"_Z6writerPc", 1};
+    const enum kind kind = kind_named(kind_name);
+    for (int i = 0; i < 40 && strcmp(kind_name, "one_of_many") == 0; i++)
+        allocate_as(MANAGED, SIZE);
+    CUdeviceptr memory = allocate_as(kind, SIZE);
+    void *arguments[] = {&memory};
+    fake.next_launch_faults = strcmp(end, "fault") == 0;
+    fake.faulting_address = memory + (CUdeviceptr)offset;
+    OK(cuLaunchKernel(&writer, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL));
+    if (cuCtxSynchronize() != CUDA_SUCCESS || strcmp(end, "fault") == 0)
+        return;
+    ((char *)memory)[offset] = 1;
+    if (strcmp(end, "free") == 0)
+        OK(free_as(kind, memory));
+    if (strcmp(end, "reset") == 0) {
+        fake.context_id += cuDevicePrimaryCtxReset(0) == CUDA_SUCCESS;
+        REQUIRE(!is_mapped(memory));
+    }
+}
+
 int main(int argc, char **argv)
 {
-    const char *const name = argc == 2 ? argv[1] : "";
+    const char *const name = argc >= 2 ? argv[1] : "";
     if (strcmp(name, "shares") == 0) {
         share();
         return 0;
@@ -222,6 +364,13 @@ int main(int argc, char **argv)
         update_graph(allocate_unguarded(), allocate(SIZE));
     } else if (strcmp(name, "two_contexts") == 0) {
         copy_between_contexts();
+    } else if (strcmp(name, "layouts") == 0 && argc == 3) {
+        check_layouts(kind_named(argv[2]));
+    } else if (strcmp(name, "write") == 0 && argc >= 5) {
+        write_and_end(argv[2], strtol(argv[3], NULL, 10), argv[4]);
+    } else if (strcmp(name, "host_calls") == 0) {
+        use_pinned();
+        use_managed();
     } else if (strcmp(name, "pool") == 0) {
         print_pool_statistics();
     } else {

@@ -448,6 +448,40 @@ TEST(a_kernel_that_only_reads_did_not_damage_the_slack)
     assert_contains(roomy.report.notes[2].shown.text, "bytes<<<");
 }
 
+TEST(the_sanitizer_is_offered_only_for_one_suspect_with_no_line)
+{
+    launch_from("app", "_Z3onePf", WORDS(BASE));
+    explain(name_suspects);
+    assert_contains(hints, "compute-sanitizer --tool memcheck --kernel-name kne=_Z3onePf PROGRAM");
+    facts.dump.lost = &(struct fault_notice){.kind = NOTICE_PREVIEW};
+    explain(name_suspects);
+    assert_lacks(hints, "sanitizer");
+    facts.dump.lost = NULL;
+    launch_from("app", "_Z3twoPf", WORDS(BASE));
+    explain(name_suspects);
+    assert_lacks(hints, "sanitizer");
+}
+
+TEST(the_sanitizer_is_offered_for_a_dump_with_no_address)
+{
+    allocate(0, 4096);
+    launch_and_explain(BASE, 0);
+    assert_contains(hints, "for the thread and the address, run: compute-sanitizer");
+    launch_and_explain(BASE, BASE + 4096);
+    assert_lacks(hints, "sanitizer");
+}
+
+TEST(the_cpu_overruns_a_guarded_pinned_buffer)
+{
+    make_buffer(record, PINNED_BUFFER, BASE, 4096);
+    facts.crash = &(struct crash){.address = BASE - 4};
+    explain(rule_touched_by_host);
+    assert_string_equal(causes, "");
+    record->guard = (struct guarded_range){.pinned_start = BASE - FAR, .pinned_size = 2 * FAR};
+    explain(rule_touched_by_host);
+    assert_contains(causes, "4 bytes before the start of a pinned host buffer of 4096 bytes");
+}
+
 TEST(an_index_that_was_read_from_the_slack)
 {
     const uint32_t gather = make_kernel(record, "_Z6gatherPfPKi", 2, 8);
@@ -543,6 +577,9 @@ int main(void)
         cmocka_unit_test_setup(suspects_fit_the_page, begin),
         cmocka_unit_test_setup(a_dump_that_was_cut_short_narrows_the_suspects_to_its_kernel, begin),
         cmocka_unit_test_setup(a_kernel_that_only_reads_did_not_damage_the_slack, begin),
+        cmocka_unit_test_setup(the_sanitizer_is_offered_only_for_one_suspect_with_no_line, begin),
+        cmocka_unit_test_setup(the_sanitizer_is_offered_for_a_dump_with_no_address, begin),
+        cmocka_unit_test_setup(the_cpu_overruns_a_guarded_pinned_buffer, begin),
         cmocka_unit_test_setup(an_index_that_was_read_from_the_slack, begin),
         cmocka_unit_test_setup(
             memory_in_use_is_not_put_down_to_other_processes_where_the_host_shares_it, begin),

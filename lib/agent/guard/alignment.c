@@ -1,5 +1,7 @@
 #include "agent/guard/alignment.h"
 
+#include "agent/guard/buffer.h"
+#include "agent/guard/options.h"
 #include "frameworks/thrust.h"
 #include "os/modules.h"
 #include "status/table.h"
@@ -36,13 +38,8 @@ static bool has_seen_thrust(const void *address, uintptr_t module_start)
     return has_seen;
 }
 
-/* CUB asks for 255 spare bytes, or for 1 in all. Thrust and NVIDIA's libraries put arrays of their
- * own in front of those, so the sum is odd, and the program may allocate it for them. */
-bool may_be_scratch_memory(const struct driver_call *call, size_t size)
+static bool is_made_by_library(const struct driver_call *call, bool counts_thrust)
 {
-    const bool is_odd = size % 2 != 0;
-    if (is_odd && visit_modules(match_vendor_library, NULL))
-        return true;
     struct stack stack;
     struct placement module = {0};
     stack_capture(&stack, call->caller);
@@ -51,8 +48,33 @@ bool may_be_scratch_memory(const struct driver_call *call, size_t size)
         if ((uintptr_t)address - module.start < module.end - module.start)
             continue;
         module = place_address(address);
-        if (is_vendor_library(module.path) || (is_odd && has_seen_thrust(address, module.start)))
+        if (is_vendor_library(module.path) ||
+            (counts_thrust && has_seen_thrust(address, module.start)))
             return true;
     }
     return false;
+}
+
+bool is_made_by_vendor_library(const struct driver_call *call)
+{
+    return is_made_by_library(call, false);
+}
+
+/* CUB asks for 255 spare bytes, or for 1 in all. Thrust and NVIDIA's libraries put arrays of their
+ * own in front of those, so the sum is odd, and the program may allocate it for them. */
+static bool may_be_scratch_memory(const struct driver_call *call, size_t size)
+{
+    const bool is_odd = size % 2 != 0;
+    return (is_odd && visit_modules(match_vendor_library, NULL)) ||
+           is_made_by_library(call, is_odd);
+}
+
+size_t alignment_for(const struct driver_call *call, size_t size, size_t usual)
+{
+    return guard_options.is_exact && !may_be_scratch_memory(call, size) ? 1 : usual;
+}
+
+size_t front_in(size_t mapped, size_t size, size_t alignment)
+{
+    return guard_options.is_before ? 0 : mapped - round_up(size, alignment);
 }

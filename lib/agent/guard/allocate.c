@@ -5,7 +5,7 @@
 #include "agent/guard/arrays.h"
 #include "agent/guard/budget.h"
 #include "agent/guard/idle.h"
-#include "agent/guard/options.h"
+#include "agent/guard/managed.h"
 #include "agent/guard/pools.h"
 #include "agent/guard/release.h"
 #include "agent/guard/reuse.h"
@@ -42,17 +42,11 @@ static enum guarding choose_pool(const struct driver_call *call,
     return device_of_pool(*pool) == context->device ? GUARDED : SPECIAL_POOL;
 }
 
-static size_t alignment_for(const struct driver_call *call, const struct guard_context *context,
-                            size_t size)
-{
-    return guard_options.is_exact && !may_be_scratch_memory(call, size) ? 1 : context->alignment;
-}
-
 static struct buffer *buffer_for(const struct driver_call *call, struct buffer_request *request,
                                  enum guarding *reason)
 {
     SCOPED_CONTEXT(&request->context->cuda);
-    request->alignment = alignment_for(call, request->context, request->size);
+    request->alignment = alignment_for(call, request->size, request->context->alignment);
     if (request->pool) {
         request->stream = call->event.stream;
         request->site = site_of_call(record_in_use(), call);
@@ -95,7 +89,7 @@ void before_allocation(struct driver_call *call, struct guarded_call *state)
 {
     const enum operation operation = call->event.operation;
     if (operation == OP_ALLOCATE_MANAGED)
-        state->guarding = MANAGED;
+        state->guarding = allocate_managed(call);
     else if (operation == OP_CREATE_PAGES)
         state->guarding = is_segment_of_moved_arrays() ? NEEDLESS : OWN_MAPPING;
     else

@@ -1,6 +1,5 @@
 #include "agent/guard/arena.h"
 
-#include "agent/guard/options.h"
 #include "agent/registry/shared_record.h"
 #include "os/lock.h"
 
@@ -60,7 +59,9 @@ static void reserve_arena(void)
             return;
     arena_start = next_place = start;
     arena_end = start + size;
-    record_in_use()->guard = (struct guarded_range){start, size, guard_options.is_exact};
+    struct guarded_range *const range = &record_in_use()->guard;
+    range->start = start;
+    range->size = size;
 }
 
 static bool insert(struct buffer *buffer)

@@ -23,3 +23,8 @@ void count_waste(struct buffer *buffer, size_t bytes)
         wasted[buffer->device] += bytes - buffer->waste;
     buffer->waste = bytes;
 }
+
+void add_waste(int device, ptrdiff_t bytes)
+{
+    wasted[device] += (size_t)bytes;
+}

@@ -10,4 +10,7 @@ size_t waste_on(int device);
 /* Sets how much of a held buffer counts against the budget. */
 void count_waste(struct buffer *buffer, size_t bytes);
 
+/* For managed buffers. It is negative when one ends. */
+void add_waste(int device, ptrdiff_t bytes);
+
 #endif

@@ -1,5 +1,6 @@
 #include "agent/guard/contexts.h"
 
+#include "agent/guard/options.h"
 #include "agent/registry/contexts.h"
 #include "agent/registry/shared_record.h"
 #include "os/clock.h"
@@ -43,6 +44,9 @@ static bool learn_device(struct guard_context *context)
     const int for_textures =
         attribute_of(driver, context->device, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
     context->alignment = for_textures > 256 ? (size_t)for_textures : 256;
+    context->has_exclusive_managed_memory =
+        attribute_of(driver, context->device, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY) &&
+        !attribute_of(driver, context->device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
     return driver->memory_info(&context->first_free_bytes, &context->total_bytes) == CUDA_SUCCESS &&
            driver->memory_granule(&context->granule, &context->kind,
                                   CU_MEM_ALLOC_GRANULARITY_MINIMUM) == CUDA_SUCCESS;
@@ -85,6 +89,8 @@ static struct guard_context *find_or_set_up(uint8_t number, CUcontext handle)
     struct guard_context *const fresh = malloc(sizeof *fresh);
     if (!fresh)
         return NULL;
+    record_in_use()->guard.is_on = true;
+    record_in_use()->guard.is_exact = guard_options.is_exact;
     *fresh = (struct guard_context){.cuda = cuda, .number = number, .life = context_life(number)};
     set_up(fresh); /* one that fails is kept, so that it is not tried at each call */
     if (atomic_compare_exchange_strong(&contexts[number], &known, fresh))

@@ -18,7 +18,8 @@ struct guard_context {
     size_t granule; /* of a mapping */
     size_t alignment;
     size_t total_bytes;
-    size_t first_free_bytes; /* as the guard met it */
+    size_t first_free_bytes;           /* as the guard met it */
+    bool has_exclusive_managed_memory; /* which the CPU must not touch while any kernel runs */
     CUmemAllocationProp kind;
     CUstream stream;
     CUdeviceptr one_byte; /* a buffer from the driver's own allocator */

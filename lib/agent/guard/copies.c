@@ -2,6 +2,7 @@
 
 #include "agent/guard/aliases.h"
 #include "agent/guard/arena.h"
+#include "agent/guard/managed.h"
 #include "agent/guard/peers.h"
 #include "agent/registry/contexts.h"
 #include "agent/registry/shared_record.h"
@@ -140,6 +141,18 @@ static bool is_fill(const struct event *event)
     return event->operation == OP_FILL || fill_in_details(event->details_kind, event->details);
 }
 
+static void keep_to_managed_bounds(struct driver_call *call, struct guarded_call *state,
+                                   size_t index, const struct operand operands[SIDE_COUNT])
+{
+    for (enum copy_side side = DESTINATION; side < SIDE_COUNT; side++) {
+        const struct operand *const operand = &operands[side];
+        const CUdeviceptr refused =
+            pointer_for_overrun(operand->pointer, operand->end.offset + operand->end.extent);
+        if (refused && operand->end.extent)
+            redirect_copy(call, &state->redirection, index, side, refused);
+    }
+}
+
 void before_copy(struct driver_call *call, struct guarded_call *state)
 {
     for (size_t i = 0; i < count_copies(&call->event); i++) {
@@ -147,6 +160,7 @@ void before_copy(struct driver_call *call, struct guarded_call *state)
                                            operand_of(&call->event, i, SOURCE)};
         const bool has_context_memory = stands_for_context_memory(&operands[DESTINATION]) ||
                                         stands_for_context_memory(&operands[SOURCE]);
+        keep_to_managed_bounds(call, state, i, operands);
         if (redirect_if_out_of_bounds(call, state, i, operands) || !has_context_memory)
             continue;
         if (is_fill(&call->event))

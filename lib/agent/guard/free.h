@@ -4,6 +4,6 @@
 
 #include "agent/guard/handler.h"
 
-guard_handler before_free, after_free, after_unmapping;
+guard_handler before_free, after_free, before_host_free, after_host_free, after_unmapping;
 
 #endif

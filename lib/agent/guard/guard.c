@@ -5,8 +5,10 @@
 #include "agent/guard/arrays.h"
 #include "agent/guard/copies.h"
 #include "agent/guard/free.h"
+#include "agent/guard/managed.h"
 #include "agent/guard/options.h"
 #include "agent/guard/peers.h"
+#include "agent/guard/pinned.h"
 #include "agent/guard/pools.h"
 #include "agent/guard/queries.h"
 #include "agent/guard/release.h"
@@ -48,8 +50,18 @@ void guard_prepare(damage_reporter *report, bool (*has_faulted)(void))
 static void before_teardown(struct driver_call *call, struct guarded_call *state)
 {
     (void)state;
-    if (doomed_context(&call->event) && !is_faulted())
-        check_live_buffers();
+    if (!doomed_context(&call->event) || is_faulted())
+        return;
+    check_live_buffers();
+    check_live_host_buffers();
+}
+
+static void forget_host_buffer(const struct host_buffer *buffer)
+{
+    if (buffer->is_managed)
+        forget_managed(buffer);
+    else
+        forget_pinned(buffer);
 }
 
 static void after_teardown(struct driver_call *call, struct guarded_call *state)
@@ -59,6 +71,7 @@ static void after_teardown(struct driver_call *call, struct guarded_call *state)
         return;
     drop_idle_of_ended_contexts();
     drop_buffers_of_ended_contexts();
+    drop_host_buffers_of_ended_contexts(forget_host_buffer);
 }
 
 static void after_wait(struct driver_call *call, struct guarded_call *state)
@@ -77,6 +90,12 @@ static const struct handlers {
     [OP_ALLOCATE_FROM_POOL] = {before_allocation, after_allocation},
     [OP_ALLOCATE_MANAGED] = {before_allocation, after_allocation},
     [OP_CREATE_PAGES] = {before_allocation, after_allocation},
+    [OP_ALLOCATE_PINNED] = {before_pinned_allocation, after_pinned_allocation},
+    [OP_REGISTER] = {before_use_of_pinned, NULL},
+    [OP_QUERY_HOST_FLAGS] = {before_use_of_pinned, NULL},
+    [OP_OTHER_WORK] = {before_use_of_managed, NULL},
+    [OP_USE_MANAGED_RANGE] = {before_use_of_managed, NULL},
+    [OP_FREE_HOST] = {before_host_free, after_host_free},
     [OP_FREE] = {before_free, after_free},
     [OP_UNMAP] = {NULL, after_unmapping},
     [OP_CLOSE_SHARED] = {before_close, after_free},
@@ -139,5 +158,6 @@ void guard_finish(void)
     if (!guard_options.is_on || is_forked_off || is_faulted())
         return;
     check_live_buffers();
+    check_live_host_buffers();
     print_unguarded();
 }

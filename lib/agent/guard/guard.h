@@ -1,4 +1,4 @@
-/* The guard: each device buffer ends where an unmapped range begins, and a freed one is unmapped.
+/* The guard: each buffer lies against an unmapped range, and a freed one is unmapped.
  * What is mapped around a buffer, its slack, holds a pattern. It needs only libc. */
 #ifndef AGENT_GUARD_GUARD_H
 #define AGENT_GUARD_GUARD_H

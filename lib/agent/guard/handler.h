@@ -3,6 +3,7 @@
 #define AGENT_GUARD_HANDLER_H
 
 #include "agent/guard/buffer.h"
+#include "agent/guard/host_buffers.h"
 #include "agent/guard/unguarded.h"
 #include "intercept/redirect.h"
 
@@ -12,9 +13,11 @@ struct guarded_call {
     enum guarding guarding; /* of an allocation */
     union {
         struct {
-            struct buffer *freed;  /* if the driver's free succeeds */
-            uint64_t drained_tick; /* at which a cache's free began; 0 for any other */
+            struct buffer *freed;      /* if the driver's free succeeds */
+            uint64_t drained_tick;     /* at which a cache's free began; 0 for any other */
+            CUdeviceptr freed_on_host; /* the start of a pinned or managed buffer, or 0 */
         };
+        struct host_buffer *pinned;     /* that is being allocated */
         struct redirection redirection; /* of a copy */
     };
 };

@@ -18,6 +18,8 @@ void read_guard_options(void)
 {
     const enum guard_mode mode = read_guard_mode();
     if (mode != GUARD_OFF)
-        guard_options = (struct guard_options){
-            .is_on = true, .is_exact = mode == GUARD_EXACT, .budget = read_budget()};
+        guard_options = (struct guard_options){.is_on = true,
+                                               .is_exact = mode == GUARD_EXACT,
+                                               .is_before = mode == GUARD_BEFORE,
+                                               .budget = read_budget()};
 }

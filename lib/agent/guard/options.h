@@ -7,7 +7,8 @@
 struct guard_options {
     bool is_on;
     bool is_exact;
-    size_t budget; /* SIZE_MAX for a share of the GPU's memory */
+    bool is_before; /* buffers start at unmapped addresses, instead of ending there */
+    size_t budget;  /* SIZE_MAX for a share of the GPU's memory */
     void (*report)(const struct damage *damage);
 };
 extern struct guard_options guard_options;

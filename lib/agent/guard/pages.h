@@ -2,6 +2,7 @@
 #ifndef AGENT_GUARD_PAGES_H
 #define AGENT_GUARD_PAGES_H
 
+#include "agent/guard/alignment.h"
 #include "agent/guard/buffer.h"
 #include "agent/guard/unguarded.h"
 
@@ -17,8 +18,8 @@ struct buffer_request {
 
 static inline size_t front_for(const struct buffer_request *request)
 {
-    return round_up(request->size, request->context->granule) -
-           round_up(request->size, request->alignment);
+    return front_in(round_up(request->size, request->context->granule), request->size,
+                    request->alignment);
 }
 
 /* An array's block stays in its cache, so all of its buffer is waste. */

@@ -10,8 +10,8 @@
  * NaN. */
 enum { INSPECTOR_THREADS = 256, BYTES_PER_THREAD = 16 };
 
-/* Reading 2 MiB back would take ten times as long. Thread i looks at the i-th 16 bytes in front of
- * the buffer, at the i-th of the odd bytes after those, and at the i-th byte behind it. */
+/* Reading 2 MiB back would take ten times as long. Thread i looks at the i-th 16 bytes of
+ * `front`, at the i-th of the odd bytes after those, and at the i-th byte of `back`. */
 static const char inspector_code[] =
     ".version 7.0\n.target sm_50\n.address_size 64\n"
     ".entry cucheck_inspect_slack(.param .u64 front_, .param .u64 front_size_, .param .u64 back_,\n"
@@ -108,11 +108,18 @@ bool queue_inspection(struct guard_context *context, const struct buffer *buffer
     if (!buffer->has_pattern || !has_slack(buffer) || !context->inspector ||
         context->device != buffer->device)
         return false;
-    uint64_t values[] = {buffer->mapping, front_size(buffer), end_of(buffer), back_size(buffer),
+    /* With no slack in front, the quick way of reading goes to the aligned part of that behind. */
+    const bool has_front = front_size(buffer) != 0;
+    const CUdeviceptr limit = buffer->mapping + buffer->mapped;
+    const CUdeviceptr split = has_front ? limit : round_up(end_of(buffer), BYTES_PER_THREAD);
+    const size_t wide_size = has_front ? front_size(buffer) : limit - split;
+    const size_t narrow_size = split - end_of(buffer);
+    uint64_t values[] = {has_front ? buffer->mapping : split, wide_size, end_of(buffer),
+                         narrow_size,
                          context->damage_flags_on_gpu +
                              buffer->serial % DAMAGE_FLAG_COUNT * sizeof *context->damage_flags};
     void *arguments[] = {&values[0], &values[1], &values[2], &values[3], &values[4]};
-    const size_t threads = front_size(buffer) / BYTES_PER_THREAD + back_size(buffer);
+    const size_t threads = wide_size / BYTES_PER_THREAD + narrow_size;
     return context->cuda.driver->launch(
                context->inspector, (unsigned)(threads / INSPECTOR_THREADS + 1), 1, 1,
                INSPECTOR_THREADS, 1, 1, 0, stream, arguments, NULL) == CUDA_SUCCESS;
@@ -124,21 +131,27 @@ bool may_be_damaged(const struct buffer *buffer)
            buffer->owner->damage_flags[buffer->serial % DAMAGE_FLAG_COUNT];
 }
 
-static struct damaged_span find_damage(const struct guard_context *context, CUdeviceptr start,
-                                       size_t size)
+struct damaged_span find_changes(const unsigned char *bytes, CUdeviceptr start, size_t size)
 {
-    const struct driver *const driver = context->cuda.driver;
     struct damaged_span span = {0};
-    unsigned char *const bytes = size ? malloc(size) : NULL;
-    const bool is_read =
-        bytes && driver->copy_to_host(bytes, start, size, context->stream) == CUDA_SUCCESS &&
-        driver->stream_wait(context->stream) == CUDA_SUCCESS;
-    for (size_t i = 0; is_read && i < size; i++) {
+    for (size_t i = 0; i < size; i++) {
         if (bytes[i] == GUARD_PATTERN)
             continue;
         span.first = span.count++ ? span.first : start + i;
         span.last = start + i;
     }
+    return span;
+}
+
+static struct damaged_span find_damage(const struct guard_context *context, CUdeviceptr start,
+                                       size_t size)
+{
+    const struct driver *const driver = context->cuda.driver;
+    unsigned char *const bytes = size ? malloc(size) : NULL;
+    const bool is_read =
+        bytes && driver->copy_to_host(bytes, start, size, context->stream) == CUDA_SUCCESS &&
+        driver->stream_wait(context->stream) == CUDA_SUCCESS;
+    const struct damaged_span span = find_changes(bytes, start, is_read ? size : 0);
     free(bytes);
     return span;
 }

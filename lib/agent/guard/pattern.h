@@ -3,6 +3,7 @@
 #define AGENT_GUARD_PATTERN_H
 
 #include "agent/guard/buffer.h"
+#include "protocol/notice.h"
 
 /* With no stream, it waits until the pattern is there. With an array's own stream it need not,
  * since that orders the looks at the pattern too; any other look must call `await_pattern` first.
@@ -18,5 +19,8 @@ bool may_be_damaged(const struct buffer *buffer);
 
 /* After a look has run. Reports any damage, and then returns false. */
 bool check_slack(struct guard_context *context, const struct buffer *buffer, bool was_inspected);
+
+/* `bytes` holds the slack that begins at `start`. */
+struct damaged_span find_changes(const unsigned char *bytes, CUdeviceptr start, size_t size);
 
 #endif

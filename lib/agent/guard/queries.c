@@ -7,15 +7,21 @@
 
 #define STORE(type, to, value) memcpy(to, &(type){value}, sizeof(type))
 
+static void correct_range(CUpointer_attribute attribute, void *value, CUdeviceptr start,
+                          size_t size)
+{
+    if (attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+        STORE(CUdeviceptr, value, start);
+    else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+        STORE(size_t, value, size);
+}
+
 static void correct_attribute(CUpointer_attribute attribute, void *value,
                               const struct buffer *buffer)
 {
+    correct_range(attribute, value, buffer->start, buffer->size);
     if (attribute == CU_POINTER_ATTRIBUTE_CONTEXT && !buffer->pool)
         STORE(CUcontext, value, buffer->owner->cuda.handle);
-    else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
-        STORE(CUdeviceptr, value, buffer->start);
-    else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
-        STORE(size_t, value, buffer->size);
     else if (attribute == CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE)
         STORE(CUmemoryPool, value, buffer->pool);
     /* These are small, and the driver has cleared the rest of them. */
@@ -38,23 +44,33 @@ void before_pointer_query(struct driver_call *call, struct guarded_call *state)
         replace_argument(call, ARGUMENT_POINTER, address_in_no_buffer(context));
 }
 
+static void correct_attributes(CUdeviceptr pointer, const CUpointer_attribute *attributes,
+                               void *const *values, unsigned count)
+{
+    struct buffer buffer;
+    struct host_buffer on_host;
+    if (copy_buffer_at(pointer, &buffer))
+        for (unsigned i = 0; i < count; i++)
+            correct_attribute(attributes[i], values[i], &buffer);
+    else if (copy_host_buffer_at(pointer, &on_host))
+        for (unsigned i = 0; i < count; i++)
+            correct_range(attributes[i], values[i], on_host.start, on_host.size);
+}
+
 void after_attribute_query(struct driver_call *call, struct guarded_call *state)
 {
     (void)state;
-    struct buffer buffer;
-    if (call->status == CUDA_SUCCESS && copy_buffer_at(call->event.pointer, &buffer))
-        correct_attribute((CUpointer_attribute)call->event.flags, call->event.result, &buffer);
+    const CUpointer_attribute attribute = (CUpointer_attribute)call->event.flags;
+    if (call->status == CUDA_SUCCESS)
+        correct_attributes(call->event.pointer, &attribute, &call->event.result, 1);
 }
 
 void after_attributes_query(struct driver_call *call, struct guarded_call *state)
 {
     (void)state;
-    const CUpointer_attribute *const attributes = call->event.details;
-    void *const *const values = call->event.result;
-    struct buffer buffer;
-    if (call->status == CUDA_SUCCESS && copy_buffer_at(call->event.pointer, &buffer))
-        for (unsigned i = 0; i < call->event.flags; i++)
-            correct_attribute(attributes[i], values[i], &buffer);
+    const struct event *const event = &call->event;
+    if (call->status == CUDA_SUCCESS)
+        correct_attributes(event->pointer, event->details, event->result, event->flags);
 }
 
 /* The one attribute that can be set is on for every mapping, and the driver refuses to set it. */
@@ -67,16 +83,25 @@ void before_attribute_change(struct driver_call *call, struct guarded_call *stat
         answer_call(call, CUDA_SUCCESS);
 }
 
+static void store_range(const struct event *event, CUdeviceptr start, size_t size)
+{
+    if (event->result)
+        STORE(CUdeviceptr, event->result, start);
+    if (event->second_result)
+        STORE(size_t, event->second_result, size);
+}
+
 void after_range_query(struct driver_call *call, struct guarded_call *state)
 {
     (void)state;
     struct buffer buffer;
-    if (call->status != CUDA_SUCCESS || !copy_buffer_at(call->event.pointer, &buffer))
+    struct host_buffer on_host;
+    if (call->status != CUDA_SUCCESS)
         return;
-    if (call->event.result)
-        STORE(CUdeviceptr, call->event.result, buffer.start);
-    if (call->event.second_result)
-        STORE(size_t, call->event.second_result, buffer.size);
+    if (copy_buffer_at(call->event.pointer, &buffer))
+        store_range(&call->event, buffer.start, buffer.size);
+    else if (copy_host_buffer_at(call->event.pointer, &on_host))
+        store_range(&call->event, on_host.start, on_host.size);
 }
 
 /* This is how communication libraries tell a mapping from a plain buffer. */

@@ -21,14 +21,16 @@ void print_unguarded(void)
 {
     static const char *const words[] = {
         [OVER_BUDGET] = "past the budget, which CUCHECK_GUARD_BUDGET sets in MiB",
-        [MANAGED] = "managed",
+        [MANAGED] = "managed, on a GPU that cannot share it with the CPU while a kernel runs",
+        [WRITE_COMBINED] = "write-combined",
+        [TOO_MUCH_PINNED] = "pinned, and too large or too many",
         [OWN_MAPPING] = "made with cuMemCreate",
         [IN_CAPTURE] = "made during a capture",
         [SPECIAL_POOL] = "from a shared, limited or foreign pool",
         [LEFT_IN_CACHE] = "that a framework made for a graph, in a custom pool or as raw memory",
         [REFUSED] = "that the driver would not map",
     };
-    char reasons[512];
+    char reasons[640];
     struct text text = text_in(reasons, sizeof reasons);
     size_t count = 0;
     size_t bytes = 0;

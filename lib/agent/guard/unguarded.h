@@ -6,9 +6,11 @@
 
 enum guarding {
     GUARDED,
-    NEEDLESS, /* a cache's own buffer, whose arrays are guarded elsewhere */
+    NEEDLESS, /* a cache's own buffer, or host memory of one of NVIDIA's libraries */
     OVER_BUDGET,
     MANAGED,
+    WRITE_COMBINED,
+    TOO_MUCH_PINNED,
     OWN_MAPPING,
     IN_CAPTURE,
     SPECIAL_POOL,

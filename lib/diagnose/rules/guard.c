@@ -30,6 +30,9 @@ bool explain_guarded_page(const struct facts *facts, const struct arguments *arg
     text_printf(&text, "the driver saw a %s ", page->is_write ? "write" : "read");
     if (is_inside)
         text_printf(&text, "in %s that had been %s", name_buffer(buffer).text, ending_of(buffer));
+    else if (page->start + page->size == buffer->start)
+        text_printf(&text, "within the %s just before the start of %s", exact_size(page->size).text,
+                    name_buffer(buffer).text);
     else
         text_printf(&text, "within the %s that begin %s of %s", exact_size(page->size).text,
                     describe_miss(buffer, page->start).text, name_buffer(buffer).text);
@@ -73,7 +76,8 @@ void advise_on_guarded_page(const struct facts *facts, const struct arguments *a
 /* Would the address be aligned, had the buffer begun where cudaMalloc puts one? */
 static bool is_shifted(const struct record *record, const struct location *place, unsigned size)
 {
-    return place->is == IN_LIVE_BUFFER && is_guarded(record, place->buffer.start) &&
+    return place->is == IN_LIVE_BUFFER &&
+           (is_guarded(record, place->buffer.start) || place->buffer.kind == MANAGED_BUFFER) &&
            place->buffer.start % size != 0 && (place->address - place->buffer.start) % size == 0;
 }
 

@@ -196,10 +196,28 @@ bool rule_bad_copy(const struct facts *facts, cucheck_report *report)
     return true;
 }
 
+/* The guard's unmapped addresses stop the CPU too. */
+static bool explain_miss_of_pinned(const struct facts *facts, cucheck_report *report)
+{
+    const struct record *const record = facts->view.record;
+    const struct extent touched = {facts->crash->address, 1};
+    const struct object near =
+        record ? find_guarded_near(record, touched, NOW) : (struct object){0};
+    if (near.kind != PINNED_BUFFER || distance_between(extent_of(&near), touched) == 0)
+        return false;
+    report_add_cause(report, "the CPU accessed %#" PRIx64 ", %s of %s", touched.start,
+                     describe_miss(&near, touched.start).text, name_buffer(&near).text);
+    note_life(report, record, &near);
+    report_add_lead(report, "compare that buffer's size with the indices");
+    return true;
+}
+
 bool rule_touched_by_host(const struct facts *facts, cucheck_report *report)
 {
     if (!facts->crash)
         return false;
+    if (explain_miss_of_pinned(facts, report))
+        return true;
     const struct location place = place_pointer(&facts->view, facts->crash->address, NOW);
     const struct location narrowed = place_in_array(&facts->view, place);
     if (place.buffer.kind == NO_OBJECT)

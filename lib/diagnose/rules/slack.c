@@ -4,8 +4,18 @@
 #include "diagnose/match/writers.h"
 #include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/launches.h"
+#include "diagnose/phrases/sanitizer.h"
 
 #include <inttypes.h>
+
+/* The sanitizer takes a cache's whole segment for one buffer, and only PyTorch's can be turned off.
+ */
+static void offer_command(const struct facts *facts, const struct object *buffer,
+                          const struct run *writer, cucheck_report *report)
+{
+    if (buffer->kind != MOVED_ARRAY || buffer->cache != CUPY)
+        suggest_sanitizer(report, facts->view.record, "for the line", writer->symbol);
+}
 
 static void explain_writers(const struct writers *writers, cucheck_report *report)
 {
@@ -57,6 +67,8 @@ static void note_writers_and_life(const struct facts *facts, const struct object
     if (has_one)
         note_owner(facts, buffer, report);
     explain_writers(&writers, report);
+    if (has_one)
+        offer_command(facts, buffer, &writers.each[0].run, report);
 }
 
 static void tell_of_span(const struct damaged_span *span, const struct object *buffer,
@@ -91,6 +103,7 @@ bool rule_damaged_slack(const struct facts *facts, cucheck_report *report)
     if (damage->after.count)
         report_add_hint(report, "under --guard=exact, a write past the end faults at its own line");
     if (damage->before.count)
-        report_add_hint(report, "look for a negative index; compute-sanitizer names its line");
+        report_add_hint(
+            report, "look for a negative index: under --guard=before, it faults at its own line");
     return true;
 }
