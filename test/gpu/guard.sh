@@ -175,4 +175,121 @@ test_pytorch_shares_a_tensor() { pytorch_runs_as_bare sharing; }
 test_pytorch_with_expandable_segments() { PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True pytorch_runs_as_bare statistics streams sharing; }
 test_nccl_on_loopback() { pytorch_runs_as_bare nccl; }
 
+# Checks run four at a time, each in a folder of its own. `all_pass` then shows every one that failed.
+check() {
+    while (($(jobs -pr | wc -l) >= 4)); do wait -n || true; done
+    local folder
+    folder=$(mktemp -dp .)
+    (cd "$folder" && { ("$@") >log 2>&1 || { echo "$*:" && cat log; } >problem; }) &
+}
+all_pass() {
+    wait
+    [ -z "$(find . -name problem)" ] || fail "$(cat ./*/problem)"
+}
+
+# reports OPTIONS CASE TEXT...
+reports() {
+    # shellcheck disable=SC2086
+    ! timeout 60 cucheck run $1 guarded "$2" >output 2>&1 || fail "it passed:"
+    for text in "${@:3}"; do has "$text"; done
+}
+source_line() { echo "guarded.cu:$(grep -n "line: $1\$" "$ROOT/test/gpu/guarded.cu" | cut -d: -f1): error: "; }
+
+# Unlike runs_as_bare, it shows the differences even if the guarded run fails.
+answers_as_bare() {
+    local status=0
+    timeout 60 "${@:2}" >bare 2>output || fail "it fails bare: $(tail -n 3 bare)"
+    timeout 60 cucheck run "$@" >guarded 2>output || status=$?
+    diff bare guarded || fail "those answers differ, and the status is $status:"
+    [ $status = 0 ] || fail "status $status:"
+    lacks 'would not map'
+}
+
+test_host_bugs_are_named() {
+    local buffer='a pinned host buffer of'
+    check reports --guard pinned_read_past "$(source_line read)" "just past the end of $buffer 4096 bytes"
+    check reports --guard=exact pinned_read_slack "$(source_line read)" "just past the end of $buffer 4000 bytes"
+    check reports --guard pinned_write_slack "4 bytes changed past the end of $buffer 4000 bytes" 'suspect:   write_at'
+    check reports --guard pinned_write_before "before the start of $buffer 400 bytes, at offsets -4 to -1"
+    check reports --guard pinned_read_freed "$(source_line read)" "$buffer 4000 bytes that had been freed"
+    all_pass
+}
+
+test_host_memory_is_as_bare() {
+    check answers_as_bare --guard guarded right_pinned
+    check answers_as_bare --guard guarded right_ends
+    check answers_as_bare --guard=exact guarded right_ends
+    if python3 -c 'import importlib.util as u; assert u.find_spec("torch")'; then
+        check answers_as_bare --guard python3 -c '
+import torch
+rows = torch.arange(4000.0).reshape(40, 100).pin_memory()
+loader = torch.utils.data.DataLoader(rows, batch_size=7, num_workers=2, pin_memory=True)
+sums = [batch.cuda(non_blocking=True).sum().to("cpu", non_blocking=True) for batch in loader]
+torch.cuda.synchronize()
+print(sums, rows.is_pinned(), sums[0].is_pinned())'
+    fi
+    all_pass
+}
+
+test_managed_bugs_are_named() {
+    local buffer='a managed buffer of'
+    check reports --guard managed_read_past "$(source_line read)" "just past the end of $buffer 4096 bytes"
+    check reports --guard=exact managed_read_slack "$(source_line read)" "just past the end of $buffer 4000 bytes"
+    check reports --guard managed_write_slack "4 bytes changed past the end of $buffer 4000 bytes" 'suspect:   write_at'
+    check reports --guard managed_write_before "before the start of $buffer 4000 bytes, at offsets -4 to -1"
+    check reports --guard managed_write_past_one_of_many "4 bytes changed past the end of $buffer 4096 bytes"
+    check reports --guard managed_read_freed "$(source_line read)" "$buffer 4000 bytes that had been freed"
+    all_pass
+}
+
+test_managed_memory_is_as_bare() {
+    check answers_as_bare --guard guarded right_managed
+    check answers_as_bare --guard=before guarded right_managed
+    all_pass
+}
+
+# reads_before_array EXPRESSION KIND
+reads_before_array() {
+    expect 1 cucheck run --guard=before python3 -c "
+import cupy
+kernel = cupy.RawKernel('extern \"C\" __global__ void get(float *values) { values[0] = values[-1]; }', 'get')
+$1
+kernel((1,), (1,), (cupy.uint64(address),))
+cupy.cuda.Device().synchronize()"
+    has "before the start of a $2 of 1000 bytes"
+}
+
+test_before_the_start_faults() {
+    if python3 -c 'import importlib.util as u; assert u.find_spec("torch") and u.find_spec("cupy")'; then
+        check reads_before_array 'import torch; kept = torch.ones(250, device="cuda"); address = kept.data_ptr()' 'PyTorch tensor'
+        check reads_before_array 'kept = cupy.empty(250, cupy.float32); address = kept.data.ptr' 'CuPy array'
+    fi
+    check reports '--strict --guard=before' read_before "$(source_line read)" 'before the start of a device buffer of 4000 bytes'
+    check reports --guard=before read_before_ordered 'before the start of a stream-ordered buffer of 4000 bytes'
+    check reports --guard=before pinned_read_before 'before the start of a pinned host buffer of 4000 bytes'
+    check reports --guard=before managed_read_before 'before the start of a managed buffer of 4000 bytes'
+    check reports --guard=before write_far_into_slack 'at offsets 1052580 to 1052583'
+    check reports --guard=before write_odd_slack 'at offsets 4004 to 4007'
+    check answers_as_bare --guard=before guarded right_ends
+    check answers_as_bare --guard=before guarded healthy_cublas
+    all_pass
+}
+
+# pasting_finds_the_write OPTIONS CASE
+pasting_finds_the_write() {
+    reports "$1" "$2" 'run: compute-sanitizer --tool memcheck --kernel-name kne='
+    local command
+    command=$(sed -n 's/^  hint: *for the line, run: //p' output)
+    timeout 60 bash -c "$command" >output 2>&1 || true
+    has 'Invalid __global__ write of size 4'
+    has "$(source_line wrote | cut -d: -f1,2)"
+}
+
+test_sanitizer_command_finds_the_line() {
+    command -v compute-sanitizer || skip "no compute-sanitizer"
+    check pasting_finds_the_write --guard write_slack
+    check pasting_finds_the_write '--guard --no-dump' write_1_past
+    all_pass
+}
+
 run_tests

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -465,6 +466,258 @@ static void write_byte_at(long size, long index)
     OK(cudaFree(bytes));
 }
 
+static float *pinned(long count, unsigned flags = cudaHostAllocDefault)
+{
+    float *values = nullptr;
+    OK(cudaHostAlloc(&values, count * sizeof *values, flags));
+    return values;
+}
+
+static float *release_pinned(float *values)
+{
+    OK(cudaFreeHost(values));
+    return values;
+}
+
+static float *managed(long count)
+{
+    float *values = nullptr;
+    OK(cudaMallocManaged(&values, count * sizeof *values));
+    return values;
+}
+
+// The driver would put the others right beside it.
+static float *managed_between_others(long count)
+{
+    managed(count);
+    float *const values = managed(count);
+    managed(count);
+    return values;
+}
+
+// After these, a managed buffer gets no pages of its own.
+static float *managed_after_many(long count)
+{
+    for (int i = 0; i < 40; i++)
+        managed(1);
+    return managed(count);
+}
+
+// One line for each answer, so that a difference names itself.
+#define SHOW(...) printf("%s: %s: %lld\n", label, #__VA_ARGS__, static_cast<long long>(__VA_ARGS__))
+
+static CUdeviceptr address_of(const void *pointer)
+{
+    return reinterpret_cast<CUdeviceptr>(pointer);
+}
+
+static void show_attributes(const char *label, char *start, size_t offset)
+{
+    const CUdeviceptr at = address_of(start + offset);
+    cudaPointerAttributes runtime = {};
+    CUdeviceptr base = 0;
+    size_t size = 0;
+    CUcontext own = nullptr;
+    SHOW(cudaPointerGetAttributes(&runtime, start + offset));
+    SHOW(runtime.type);
+    SHOW(runtime.device);
+    SHOW(address_of(runtime.hostPointer) == at && address_of(runtime.devicePointer) == at);
+    SHOW(cuMemGetAddressRange(&base, &size, at));
+    SHOW(base == address_of(start) ? size : 0);
+    OK(cuCtxGetCurrent(&own));
+    // The others are the ids and the bounds of the driver's own blocks.
+    for (const int attribute : {1, 2, 3, 4, 6, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17}) {
+        uint64_t value = 0;
+        const int status =
+            cuPointerGetAttribute(&value, static_cast<CUpointer_attribute>(attribute), at);
+        const bool is_address = value - address_of(start) <= offset;
+        const uint64_t shown = value == address_of(own) ? 1
+                               : is_address             ? value - address_of(start)
+                               : value >> 40U           ? 2
+                                                        : value;
+        printf("%s: attribute %d at %zu: %d, %lu\n", label, attribute, offset, status, shown);
+    }
+}
+
+static void show_shared_answers(const char *label, char *start, size_t size)
+{
+    float *const other = allocate(static_cast<long>(size / 4 + 2));
+    cudaIpcMemHandle_t handle;
+    SHOW(address_of(start) % (size >= 1 << 20 ? 4096 : 512));
+    show_attributes(label, start, 0);
+    show_attributes(label, start, size - 1);
+    memset(start, 1, size);
+    SHOW(cudaMemcpy(other, start, size, cudaMemcpyDefault));
+    SHOW(cudaMemcpy(other, start, size + 1, cudaMemcpyDefault));
+    SHOW(cudaMemcpyAsync(start, other, size, cudaMemcpyDeviceToHost));
+    SHOW(cudaMemcpyAsync(start, other, size + 1, cudaMemcpyDeviceToHost));
+    SHOW(cudaMemset(start, 2, size));
+    SHOW(cudaMemset(start, 2, size + 1));
+    SHOW(cudaDeviceSynchronize());
+    SHOW(start[0] + start[size - 1]);
+    SHOW(cudaIpcGetMemHandle(&handle, start));
+    SHOW(cudaHostRegister(start, size, cudaHostRegisterDefault));
+    SHOW(cudaHostRegister(start + 8, 8, cudaHostRegisterDefault));
+    SHOW(cudaHostUnregister(start));
+    SHOW(cudaHostUnregister(start + 8));
+    SHOW(cudaFreeHost(start + 8));
+    SHOW(cudaFree(start + 8));
+    release(other);
+}
+
+static void ask_about_pinned(size_t size, unsigned flags)
+{
+    char label[64];
+    char *start = nullptr;
+    void *on_gpu = nullptr;
+    unsigned found = 0;
+    snprintf(label, sizeof label, "%zu bytes, flags %u", size, flags);
+    OK(cudaHostAlloc(&start, size, flags));
+    SHOW(cudaHostGetFlags(&found, start));
+    SHOW(found);
+    SHOW(cudaHostGetFlags(&found, start + size - 1));
+    SHOW(cudaHostGetDevicePointer(&on_gpu, start + 8, 0));
+    SHOW(on_gpu == start + 8);
+    show_shared_answers(label, start, size);
+    SHOW(cudaFree(start));
+    SHOW(cudaFreeHost(start));
+    SHOW(cudaFreeHost(start));
+}
+
+static void show_hints(const char *label, char *start, size_t size, size_t asked)
+{
+#if CUDA_VERSION >= 13000
+    const cudaMemLocation gpu = {cudaMemLocationTypeDevice, 0};
+    SHOW(cudaMemPrefetchAsync(start, asked, gpu, 0));
+#else
+    const int gpu = 0;
+    SHOW(cudaMemPrefetchAsync(start, asked, gpu));
+#endif
+    int value = -7;
+    cudaStream_t stream = new_stream();
+    SHOW(cudaMemAdvise(start, asked, cudaMemAdviseSetReadMostly, gpu));
+    SHOW(cudaMemRangeGetAttribute(&value, 4, cudaMemRangeAttributeReadMostly, start, asked));
+    SHOW(value);
+    SHOW(cudaMemRangeGetAttribute(&value, 4, cudaMemRangeAttributeLastPrefetchLocation, start,
+                                  size));
+    SHOW(value);
+    SHOW(cudaMemAdvise(start, asked, cudaMemAdviseUnsetReadMostly, gpu));
+    SHOW(cudaStreamAttachMemAsync(stream, start, asked, cudaMemAttachSingle));
+    SHOW(cudaStreamAttachMemAsync(stream, start + 8, 0, cudaMemAttachSingle));
+    SHOW(cudaStreamAttachMemAsync(stream, start, 0, cudaMemAttachGlobal));
+    SHOW(cudaDeviceSynchronize());
+}
+
+static void ask_about_managed(size_t size, unsigned flags)
+{
+    char label[64];
+    char *start = nullptr;
+    OK(cudaMallocManaged(&start, size, flags));
+    for (const size_t asked : {size, size + 1}) {
+        snprintf(label, sizeof label, "%zu of %zu bytes, flags %u", asked, size, flags);
+        show_hints(label, start, size, asked);
+    }
+    show_shared_answers(label, start, size);
+    SHOW(cudaFreeHost(start));
+    SHOW(cudaFreeAsync(start, nullptr));
+    SHOW(cudaFree(start));
+    SHOW(cudaFree(start));
+}
+
+using allocator = float *(*)(long count);
+using deallocator = cudaError_t (*)(void *memory);
+
+static void show_waits(const char *label, allocator make, deallocator end)
+{
+    cudaStream_t stream = new_stream();
+    cudaGraph_t graph;
+    float *const first = make(1000);
+    float *const second = make(1000);
+    write_late<<<1, 1, 0, stream>>>(first, 400000000);
+    float *const made_meanwhile = make(1000);
+    SHOW(cudaStreamQuery(stream));
+    SHOW(end(first));
+    SHOW(cudaStreamQuery(stream));
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    SHOW(end(second));
+    SHOW(cudaStreamEndCapture(stream, &graph));
+    SHOW(end(second));
+    SHOW(end(write(made_meanwhile, 999)));
+}
+
+static void show_lives(const char *label, allocator make, deallocator end)
+{
+    float *const values = write(make(1000), 0);
+    CUcontext context = new_context();
+    SHOW(write(values, 999)[999]);
+    write(make(1000), 0);
+    SHOW(cuCtxDestroy(context));
+    SHOW(end(write(make(256 * mib + 1), 256 * mib)));
+    SHOW(end(write(make(1024 * mib + 1), 1024 * mib)));
+    SHOW(cudaDeviceReset());
+    SHOW(end(values));
+    SHOW(write(make(1000), 0)[0]);
+}
+
+static void show_fork(const char *label)
+{
+    int status = 0;
+    float *const values = write(pinned(1000), 0);
+    fflush(stdout);
+    if (fork() == 0)
+        _exit(static_cast<int>(values[1] = values[0] + 1));
+    wait(&status);
+    SHOW(status);
+    SHOW(values[1]);
+    values[2] = 5;
+    SHOW(write(values, 2)[2]);
+}
+
+static const size_t host_sizes[] = {1000, 4096, (3 << 20) + 8};
+
+static void use_pinned_rightly()
+{
+    const char *const label = "pinned";
+    const allocator make = [](long count) { return pinned(count); };
+    void *memory = nullptr;
+    for (const unsigned flags : {0U, 1U, 2U, 3U, 4U})
+        ask_about_pinned(host_sizes[flags % 3], flags);
+    SHOW(cudaMallocHost(&memory, 0));
+    SHOW(cudaHostAlloc(&memory, 8, 64));
+    show_waits(label, make, cudaFreeHost);
+    show_fork(label);
+    show_lives(label, make, cudaFreeHost);
+}
+
+static void use_managed_rightly()
+{
+    const char *const label = "managed";
+    void *memory = nullptr;
+    for (const size_t size : host_sizes)
+        ask_about_managed(size, cudaMemAttachGlobal);
+    show_waits(label, managed, cudaFree);
+    for (int i = 0; i < 2000; i++)
+        managed(4)[3] = 1;
+    for (const size_t size : host_sizes)
+        ask_about_managed(size, cudaMemAttachHost);
+    SHOW(cudaMallocManaged(&memory, 0));
+    SHOW(cudaMallocManaged(&memory, 8, 64));
+    show_lives(label, managed, cudaFree);
+}
+
+static void touch_both_ends()
+{
+    for (const long count : {1L, 1000L, 1024L, 2 * mib}) {
+        float *const all[] = {allocate(count), ordered(count), pinned(count), managed(count)};
+        for (float *const values : all)
+            print(write(write(values, count - 1), 0));
+        release(all[0]);
+        release_ordered(all[1]);
+        release_pinned(all[2]);
+        release(all[3]);
+    }
+}
+
 // clang-format off
 #define CASES(X) \
     X(read_1_past, read(allocate(1024), 1024)) \
@@ -500,6 +753,26 @@ static void write_byte_at(long size, long index)
     X(write_past_shared, share(1024)) \
     X(wide_read, read_wide<<<1, 1>>>(allocate(1), allocate(1001)); OK(cudaDeviceSynchronize())) \
     X(like_a_moved_buffer, read_wide<<<1, 1>>>(allocate(1), allocate(1000) + 1); OK(cudaDeviceSynchronize())) \
+    X(read_before, read(allocate(1000), -1)) \
+    X(read_before_ordered, read(ordered(1000), -1)) \
+    X(write_far_into_slack, release(write(allocate(1001), 1001 + mib))) \
+    X(write_odd_slack, release(write(allocate(1001), 1001))) \
+    X(pinned_read_past, read(pinned(1024), 1024)) \
+    X(pinned_read_slack, read(pinned(1000), 1000)) \
+    X(pinned_read_before, read(pinned(1000), -1)) \
+    X(pinned_write_slack, release_pinned(write(pinned(1000), 1000))) \
+    X(pinned_write_before, write(pinned(100), -1)) \
+    X(pinned_read_freed, float *const values = release_pinned(pinned(1000)); pinned(1000); read(values, 1)) \
+    X(managed_read_past, read(managed_between_others(1024), 1024)) \
+    X(managed_read_slack, read(managed_between_others(1000), 1000)) \
+    X(managed_read_before, read(managed_between_others(1000), -1)) \
+    X(managed_write_slack, release(write(managed(1000), 1000))) \
+    X(managed_write_before, write(managed(1000), -1)) \
+    X(managed_write_past_one_of_many, release(write(managed_after_many(1024), 1024))) \
+    X(managed_read_freed, float *const values = release(managed_between_others(1000)); managed(1000); read(values, 1)) \
+    X(right_ends, touch_both_ends()) \
+    X(right_pinned, use_pinned_rightly()) \
+    X(right_managed, use_managed_rightly()) \
     X(healthy_edges, write_each_edge()) \
     X(healthy_queries, ask_about_pointers(); print(write(rows(), 0))) \
     X(healthy_wrong_calls, make_wrong_calls()) \
