@@ -88,6 +88,13 @@ static bool is_about_fault(enum notice_kind kind)
     return kind == NOTICE_BEGUN || kind == NOTICE_PREVIEW || kind == NOTICE_OVER;
 }
 
+/* One that is not proved comes only from a process that has failed by itself. */
+static bool is_finding(const struct fault_notice *notice)
+{
+    return notice->kind == NOTICE_DAMAGE || notice->kind == NOTICE_RACE ||
+           (notice->kind == NOTICE_UNWRITTEN && notice->unwritten.is_proved);
+}
+
 /* Returns whether the report was expected. A process that has made its own has just sent a copy. */
 static bool report(struct faults *faults, const struct process *process,
                    const struct fault_notice *notice, char summary[SUMMARY_SIZE])
@@ -102,7 +109,7 @@ static bool report(struct faults *faults, const struct process *process,
         is_expected = take_last_report(faults, is_note ? 0 : process->pid);
     }
     faults->has_expected_fault |= is_expected && is_about_fault(notice->kind);
-    faults->has_finding |= notice->kind == NOTICE_DAMAGE && !is_expected;
+    faults->has_finding |= is_finding(notice) && !is_expected;
     return is_expected;
 }
 
@@ -369,6 +376,24 @@ static void report_last_failure(struct faults *faults, struct process *process, 
     report(faults, process, &notice, answer);
 }
 
+/* A process that calls exit has told of these itself. */
+static void report_doubts(struct faults *faults, struct process *process, int status)
+{
+    char answer[SUMMARY_SIZE];
+    const struct record *const record = process->record;
+    if (!record || process->has_doubts_reported || process->has_faulted || !is_bad_ending(status))
+        return;
+    process->has_doubts_reported = true;
+    for (size_t i = 0; i < record->last.doubts.count && i < KEPT_DOUBTS; i++)
+        report(faults, process,
+               &(struct fault_notice){.version = PROTOCOL_VERSION,
+                                      .kind = NOTICE_UNWRITTEN,
+                                      .pid = process->pid,
+                                      .place = process->place,
+                                      .unwritten = record->last.doubts.each[i]},
+               answer);
+}
+
 void faults_update(struct faults *faults, const int *status)
 {
     accept_links(faults);
@@ -376,8 +401,11 @@ void faults_update(struct faults *faults, const int *status)
     EACH_PROCESS (each, &faults->job->processes) {
         const bool is_program = each->pid == faults->job->program;
         report_last_shortage(faults, each);
-        if (is_program ? status != NULL : each->gone_us > 0)
-            report_last_failure(faults, each, is_program ? *status : each->wait_status);
+        if (is_program ? status == NULL : each->gone_us <= 0)
+            continue;
+        const int ending = is_program ? *status : each->wait_status;
+        report_last_failure(faults, each, ending);
+        report_doubts(faults, each, ending);
     }
 }
 

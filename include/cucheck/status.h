@@ -56,8 +56,10 @@ typedef enum cucheck_status {
     CUCHECK_ERROR_SEGFAULT = 7,  /* these three are only in reports; since 1.1 */
     CUCHECK_ERROR_OVERRUN = 8,
     CUCHECK_ERROR_HANG = 9,
-    CUCHECK_ERROR_GPU_FAULT = 10, /* these two are only in reports; since 1.2 */
-    CUCHECK_ERROR_LEAK = 11
+    CUCHECK_ERROR_GPU_FAULT = 10, /* these four are only in reports; since 1.2 */
+    CUCHECK_ERROR_LEAK = 11,
+    CUCHECK_ERROR_UNORDERED = 12,
+    CUCHECK_ERROR_UNWRITTEN = 13
 } cucheck_status;
 
 /* Static strings. An unknown code gets fixed words that say so. */

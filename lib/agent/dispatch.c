@@ -1,5 +1,6 @@
 #include "agent/dispatch.h"
 
+#include "agent/accesses/listener.h"
 #include "agent/calls/strict.h"
 #include "agent/fault/gate.h"
 #include "agent/fault/host_functions.h"
@@ -19,7 +20,7 @@
 /* They hear a call in this order before the driver does, and in the reverse order afterwards. */
 static const struct listener *const listeners[] = {
     &inject_listener,        &leak_listener,     &strict_listener,   &fault_listener,
-    &record_listener,        &progress_listener, &teardown_listener, &guard_listener,
+    &record_listener,        &progress_listener, &access_listener, &teardown_listener, &guard_listener,
     &host_function_listener, &gate_listener,     &registry_listener,
 };
 

@@ -1,6 +1,7 @@
 /* Putting the agent's parts together. */
 #include "agent/watcher.h"
 
+#include "agent/accesses/listener.h"
 #include "agent/calls/last_failure.h"
 #include "agent/calls/strict.h"
 #include "agent/collectives/calls.h"
@@ -74,7 +75,7 @@ const struct watcher *start_watcher(void)
     static const struct watcher watcher = {.report_with = report_with,
                                            .want_dumps = want_dumps_for_library,
                                            .has_faulted = has_faulted,
-                                           .has_damage = has_seen_damage,
+                                           .has_finding = has_finding,
                                            .kernel_summary = fault_summary,
                                            .caller = caller,
                                            .is_calling = intercept_is_listening,
@@ -92,6 +93,7 @@ const struct watcher *start_watcher(void)
     prepare_fault_listener(guard_finish);
     prepare_driver_imports(variable_for_driver);
     guard_prepare(deliver_damage, has_faulted);
+    prepare_access_checks(has_faulted);
     hang_prepare();
     inject_prepare();
     leaks_prepare();

@@ -20,7 +20,7 @@ struct watcher {
     void (*report_with)(fault_reporter *reporter); /* in place of `cucheck run` */
     void (*want_dumps)(bool at_any_price);
     bool (*has_faulted)(void);
-    bool (*has_damage)(void); /* that the guard has found */
+    bool (*has_finding)(void); /* of the guard, or of the checks of accesses */
     const char *(*kernel_summary)(void);
     const void *(*caller)(void); /* of this thread's hooked call, or NULL */
     bool (*is_calling)(void);    /* is this thread's driver call the watcher's own? */

@@ -62,9 +62,9 @@ static void report_here(const struct fault_notice *notice, char summary[SUMMARY_
 
 static bool fails_on_fault;
 
-static bool has_finding(void)
+static bool should_fail(void)
 {
-    return watcher->has_damage() || (fails_on_fault && watcher->has_faulted());
+    return watcher->has_finding() || (fails_on_fault && watcher->has_faulted());
 }
 
 void start_recording(void)
@@ -81,7 +81,7 @@ void start_recording(void)
     /* Under the guard, a fault may be its finding, where a bare program would have gone on. */
     fails_on_fault =
         read_strict_checks() || (read_guard_mode() != GUARD_OFF && !wants_to_survive());
-    fail_at_exit_if(has_finding);
+    fail_at_exit_if(should_fail);
 }
 
 /* As the agent will choose it, but for the process's own part. */

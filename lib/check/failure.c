@@ -41,7 +41,7 @@ static bool is_from_agent(const struct observation *seen)
     return seen->source == SOURCE_CRASH || seen->source == SOURCE_DAMAGE ||
            seen->source == SOURCE_SHORTAGE || seen->source == SOURCE_INJECTION ||
            seen->source == SOURCE_LEAK || seen->source == SOURCE_PAST_FAILURE ||
-           seen->source == SOURCE_NO_START ||
+           seen->source == SOURCE_NO_START || seen->source == SOURCE_ACCESS ||
            ((seen->source == SOURCE_DUMP || seen->source == SOURCE_LOST_DUMP ||
              seen->source == SOURCE_HANG) &&
             seen->dump->notice);

@@ -28,6 +28,7 @@
     X(context_device, cuCtxGetDevice, , 2000) \
     X(context_id, cuCtxGetId, , 12000) \
     X(context_wait, cuCtxSynchronize, , 2000) \
+    X(context_record_event, cuCtxRecordEvent, , 12050) \
     X(context_limit, cuCtxGetLimit, , 3010) \
     X(memory_range, cuMemGetAddressRange, _v2, 3020) \
     X(memory_info, cuMemGetInfo, _v2, 3020) \

@@ -24,6 +24,7 @@ typedef CUresult (*PFN_cuFuncGetParamInfo_v12040)(CUfunction, size_t, size_t *, 
 typedef CUresult (*PFN_cuKernelGetParamInfo_v12040)(CUkernel, size_t, size_t *, size_t *);
 #endif
 #if CUDA_VERSION < 12050
+typedef CUresult (*PFN_cuCtxRecordEvent_v12050)(CUcontext, CUevent);
 typedef CUresult (*PFN_cuKernelGetLibrary_v12050)(CUlibrary *, CUkernel);
 typedef CUresult (*PFN_cuStreamGetCtx_v12050)(CUstream, CUcontext *, CUgreenCtx *);
 #endif

@@ -28,6 +28,7 @@ enum source {
     SOURCE_LOST_DUMP, /* a fault that left no dump to read */
     SOURCE_CRASH,     /* of the CPU */
     SOURCE_DAMAGE,    /* to a guarded buffer's slack */
+    SOURCE_ACCESS,    /* a race, or a read of unwritten memory */
     SOURCE_SHORTAGE,  /* of memory, in a framework */
     SOURCE_HANG,
     SOURCE_INJECTION,
@@ -108,6 +109,8 @@ struct facts {
     struct dump_facts dump;
     const struct crash *crash;
     const struct damage *damage;
+    const struct race *race;
+    const struct unwritten_use *unwritten;
     const struct leak *leak;
     const struct past_failure *past_failure;
     struct injection_facts injection;

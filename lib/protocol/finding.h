@@ -20,8 +20,7 @@ enum work_kind {
 enum stream_kind { STREAM_LEGACY, STREAM_PER_THREAD, STREAM_BLOCKING, STREAM_NON_BLOCKING };
 
 struct stream_name {
-    uint64_t key; /* tells it from others */
-    uint32_t site;
+    uint64_t key; /* its handle, unless it is a default one */
     uint8_t kind;
 };
 
@@ -76,6 +75,13 @@ struct unwritten_use {
     uint8_t is_index;
     uint8_t is_grid_short; /* the writer's */
     uint8_t is_proved;     /* or else they may be spare room, and the process has failed */
+};
+
+/* Uses that may be only spare room. */
+enum { KEPT_DOUBTS = 3 };
+struct doubts {
+    _Atomic uint32_t count;
+    struct unwritten_use each[KEPT_DOUBTS];
 };
 
 #endif

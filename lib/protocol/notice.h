@@ -4,6 +4,7 @@
 #define PROTOCOL_NOTICE_H
 
 #include "protocol/failed_call.h"
+#include "protocol/finding.h"
 #include "protocol/injection.h"
 #include "protocol/leak.h"
 #include "protocol/past_failure.h"
@@ -27,10 +28,12 @@ enum notice_kind {
     NOTICE_RANK,    /* as a rank starts, long before it may use CUDA */
     NOTICE_RECORD,  /* with a descriptor of its record */
     NOTICE_BEGUN,   /* the connection then stays open, and so shows if the process dies */
-    NOTICE_PREVIEW, /* these five are answered with a summary, once the report is out */
+    NOTICE_PREVIEW, /* these seven are answered with a summary, once the report is out */
     NOTICE_OVER,
     NOTICE_CRASH,
     NOTICE_DAMAGE,
+    NOTICE_RACE,
+    NOTICE_UNWRITTEN,
     NOTICE_SHORTAGE,    /* a framework ran out of memory, and the program did not recover */
     NOTICE_INTERRUPTED, /* from `cucheck run` itself; it is reported only during a long wait */
     NOTICE_CANDIDATE,   /* the answer is empty unless the request to fail covers that call */
@@ -155,6 +158,10 @@ struct fault_notice {
     struct call_place call;
     struct leak leak;
     struct past_failure failure;
+    union {
+        struct race race;
+        struct unwritten_use unwritten;
+    };
     char path[PATH_MAX];
 };
 

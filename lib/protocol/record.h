@@ -9,6 +9,7 @@
 
 #include "protocol/collectives.h"
 #include "protocol/failed_call.h"
+#include "protocol/finding.h"
 #include "protocol/injection.h"
 #include "protocol/parameters.h"
 #include "protocol/past_failure.h"
@@ -264,6 +265,7 @@ struct last_events {
     } failure;
     struct past_failure call;    /* the last whose failure may matter to the program */
     _Atomic flag is_unexplained; /* no report has followed that */
+    struct doubts doubts;
     int exit_status;
     _Atomic long long exit_us; /* 0 until it calls exit */
 };

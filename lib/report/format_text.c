@@ -67,6 +67,7 @@ static void write_headline(const struct writer *out)
         [ORIGIN_TRACE] = {"trace", " from "},
         [ORIGIN_INJECTION] = {"note", " injected into "},
         [ORIGIN_LEAK] = {"error", ""},
+        [ORIGIN_ACCESS] = {"error", " in kernel "},
         [ORIGIN_UNREAD] = {"error", " never read from "},
         [ORIGIN_PAST_CALL] = {"note", " from "},
         [ORIGIN_REPEAT] = {"note", " from "},
@@ -74,8 +75,8 @@ static void write_headline(const struct writer *out)
     const cucheck_report *const report = out->report;
     const char *const file = out->lead ? out->lead->file : report->texts[CUCHECK_TEXT_FILE];
     const long long line = out->lead ? out->lead->line : report->numbers[CUCHECK_NUMBER_LINE];
-    const char *const subject =
-        report->texts[report->origin == ORIGIN_KERNEL ? CUCHECK_TEXT_KERNEL : CUCHECK_TEXT_CALL];
+    const bool is_kernels = report->origin == ORIGIN_KERNEL || report->origin == ORIGIN_ACCESS;
+    const char *const subject = report->texts[is_kernels ? CUCHECK_TEXT_KERNEL : CUCHECK_TEXT_CALL];
 
     colour(out, bold);
     write_place(out->text, *file ? file : "cucheck", *file ? line : 0);
@@ -90,7 +91,7 @@ static void write_headline(const struct writer *out)
     text_printf(out->text, " (%d)", report->code);
     if (*subject) {
         text_add(out->text, words[report->origin].relation);
-        (report->origin == ORIGIN_KERNEL ? add_short_name : text_add_plain)(out->text, subject);
+        (is_kernels ? add_short_name : text_add_plain)(out->text, subject);
     }
     if (out->is_lead_a_guess)
         text_add(out->text, "; this line is only the first suspect");

@@ -33,6 +33,7 @@ enum origin {
     ORIGIN_TRACE,        /* the driver's log, as it is written */
     ORIGIN_INJECTION,    /* a call that is being made to fail */
     ORIGIN_LEAK,         /* the end of the process */
+    ORIGIN_ACCESS,       /* work that touches memory too early */
     ORIGIN_UNREAD,       /* a call whose status the program never read */
     ORIGIN_PAST_CALL,    /* one that it may have handled */
     ORIGIN_REPEAT        /* the count of a folded failure */

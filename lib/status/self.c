@@ -26,6 +26,11 @@ static const struct status_row rows[] = {
         "look at the launches that had not finished"),
     ROW(11, CUCHECK_ERROR_LEAK, BAD_STATE, "the program made something and never freed it",
         "free it on every way out of the code that made it"),
+    ROW(12, CUCHECK_ERROR_UNORDERED, EXECUTION,
+        "two pieces of work touch the same bytes, one writes them, and nothing orders the two",
+        "make the later one wait for the earlier one"),
+    ROW(13, CUCHECK_ERROR_UNWRITTEN, EXECUTION, "memory was read before anything had written it",
+        "fill the buffer before it is read"),
 };
 
 LIBRARY(CUCHECK_LIB_SELF, "libcucheck", rows, OFF_THE_GPU, "", "", 0);

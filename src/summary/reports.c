@@ -22,7 +22,7 @@ static enum report_role role_of(const json_t *report)
     if (field_is(report, "name", "CUCHECK_ERROR_HANG"))
         return REPORT_HANG;
     if (field_is(report, "name", "CUCHECK_ERROR_SEGFAULT") ||
-        field_is(report, "name", "CUCHECK_ERROR_OVERRUN"))
+        field_is(report, "name", "CUCHECK_ERROR_OVERRUN") || field_is(report, "origin", "access"))
         return REPORT_HOST_FAULT;
     if (field_is(report, "origin", "injection"))
         return REPORT_TRACE; /* the program may yet handle it */

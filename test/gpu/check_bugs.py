@@ -330,7 +330,8 @@ def holds(report: dict[str, Any], part: str, text: str) -> bool:
         if part == "first":
             return bool(report.get("line") == line)
         return [frame["line"] for note in notes for frame in note["backtrace"] if frame["file"]][:1] == [line]
-    return any(text in each for each in report.get(part + "s") or [note["text"] for note in notes])
+    texts = report.get(part + "s") or [note["text"] for note in notes]
+    return any(text in each.partition(", run: ")[0] for each in texts)  # a command has the case's name
 
 
 def problems(case: str) -> str:

@@ -69,9 +69,7 @@ static void fill_array(uint64_t start, uint64_t size)
         return;
     SCOPED_LISTENING;
     SCOPED_CHARGE;
-    release_managed_memory();
     fill_fresh_memory(start, size);
-    protect_managed_memory();
 }
 
 /* One of unknown size may be a graph's block that is only being counted as allocated again, with

@@ -24,7 +24,6 @@
 /* It is too large for a listener's state, and a thread is in one call at a time. */
 static _Thread_local struct heard_call {
     bool is_heard;
-    bool uses_memory;
     bool holds_captures_off;
     struct pending_work pending;
     struct graph_launch *graph;
@@ -52,10 +51,10 @@ static void finish_checks(int status, void *unused)
         return;
     SCOPED_LISTENING;
     end_watches_in(0, UINT64_MAX);
-    if (is_faulted() || has_finding_of_accesses())
+    if (is_faulted())
         return;
     settle_doubts((unsigned char)status);
-    if ((unsigned char)status == 0)
+    if ((unsigned char)status == 0 && !has_finding())
         print_unchecked();
 }
 
@@ -144,10 +143,6 @@ static void before(struct driver_call *call, void *unused)
     if (operation != OP_START && !has_begun && !atomic_exchange(&has_begun, true))
         on_exit(finish_checks, NULL);
     heard.is_heard = true;
-    heard.uses_memory = is_stream_operation(operation) || makes_buffer(operation) ||
-                        ends_buffer(operation) || operation == OP_LAUNCH_OBSOLETE;
-    if (heard.uses_memory)
-        release_managed_memory();
     if (is_queued)
         before_stream_work(call);
     else
@@ -193,8 +188,6 @@ static void after(struct driver_call *call, void *unused)
         end_stream_call(call);
     else if (call->status == CUDA_SUCCESS)
         after_other(call);
-    if (heard.uses_memory)
-        protect_managed_memory();
 }
 
 /* By now the record knows of the capture. */

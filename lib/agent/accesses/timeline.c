@@ -29,9 +29,9 @@ static struct stream_name name_stream(CUstream stream, uint64_t key)
 {
     if (is_default_stream(stream))
         return (struct stream_name){
-            key, 0, stream == CU_STREAM_PER_THREAD ? STREAM_PER_THREAD : STREAM_LEGACY};
+            key, stream == CU_STREAM_PER_THREAD ? STREAM_PER_THREAD : STREAM_LEGACY};
     const struct object made = stream_as_made(record_in_use(), stream);
-    return (struct stream_name){key, made.born_site,
+    return (struct stream_name){key,
                                 made.is_non_blocking ? STREAM_NON_BLOCKING : STREAM_BLOCKING};
 }
 

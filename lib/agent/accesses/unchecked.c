@@ -60,7 +60,7 @@ static void print_racecheck(void)
         symbols[count] = shared_memory_users[count];
     if (!count)
         return;
-    char command[1536];
+    char command[SANITIZER_COMMAND_SIZE];
     struct text text = text_in(command, sizeof command);
     add_sanitizer_command(&text, getpid(), "racecheck", symbols,
                           count <= MOST_KERNELS_NAMED ? count : 0);

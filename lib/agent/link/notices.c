@@ -14,7 +14,7 @@
 static fault_reporter *_Atomic reporter;
 
 /* A forked child has no part in these. */
-static atomic_int damaged_process, summarised_process;
+static atomic_int process_with_finding, summarised_process;
 static char first_summary[SUMMARY_LINE_SIZE];
 
 struct fault_notice new_notice(enum notice_kind kind)
@@ -99,20 +99,27 @@ void deliver_crash(const struct crash *crash)
     deliver(&notice, summary);
 }
 
+void deliver_finding(struct fault_notice *notice)
+{
+    char summary[SUMMARY_SIZE];
+    process_with_finding = notice->pid;
+    if (!deliver(notice, summary))
+        print_warning("%s in process %d, which cannot reach `cucheck run`",
+                      notice->kind == NOTICE_DAMAGE ? "memory beside a buffer was overwritten"
+                      : notice->kind == NOTICE_RACE ? "a wait is missing"
+                                                    : "unwritten memory was read",
+                      notice->pid);
+}
+
 void deliver_damage(const struct damage *damage)
 {
     struct fault_notice notice = new_notice(NOTICE_DAMAGE);
     struct failed_call call = {0};
-    char summary[SUMMARY_SIZE];
     if (intercept_current_call())
         recorder.describe(NULL, &call);
     notice.damage = *damage;
     notice.damage.site = call.site;
-    damaged_process = notice.pid;
-    if (!deliver(&notice, summary))
-        print_warning("memory beside a buffer was overwritten in process %d, which cannot reach "
-                      "`cucheck run`",
-                      notice.pid);
+    deliver_finding(&notice);
 }
 
 void deliver_shortage(struct shortage_origin origin)
@@ -132,7 +139,7 @@ bool ask_reporter(const struct fault_notice *notice)
     return *answer != '\0';
 }
 
-bool has_seen_damage(void)
+bool has_finding(void)
 {
-    return damaged_process == process_identity()->pid;
+    return process_with_finding == process_identity()->pid;
 }

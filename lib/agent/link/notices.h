@@ -14,6 +14,7 @@ void share_record(int descriptor);
 void deliver_fault(struct fault_notice *notice);
 void deliver_crash(const struct crash *crash);
 void deliver_damage(const struct damage *damage);
+void deliver_finding(struct fault_notice *notice);
 void deliver_shortage(struct shortage_origin origin);
 
 /* For a notice that has a yes or a no for its answer. `cucheck run` is asked if it is there, since
@@ -23,6 +24,7 @@ bool ask_reporter(const struct fault_notice *notice);
 /* Of this process's first fault; "" until that is reported. */
 const char *fault_summary(void);
 
-bool has_seen_damage(void);
+/* Has it delivered damage, or another finding? */
+bool has_finding(void);
 
 #endif

@@ -4,26 +4,21 @@
 #include "agent/accesses/lock.h"
 #include "agent/accesses/timeline.h"
 #include "agent/accesses/unchecked.h"
-#include "agent/accesses/waits.h"
 #include "agent/host_watch/host_watch.h"
 #include "agent/order/overlap.h"
 #include "agent/order/races.h"
-#include "agent/registry/contexts.h"
-#include "os/turn.h"
+#include "cuda/driver.h"
 #include "util/hash.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_WATCHES = 16, MOST_WATCHES = 128, MOST_OF_WORK = 8, MOST_RENEWALS = 64 };
+enum { FIRST_WATCHES = 16, MOST_WATCHES = 128, MOST_OF_WORK = 8 };
 
 struct watched {
     struct host_watch watch;
     struct work *work; /* NULL if the place is free */
     struct buffer_name buffer;
-    bool is_managed;
-    bool is_protected;
-    unsigned renewals;
     struct party conflict; /* the work's side of the touch that was judged last */
 };
 
@@ -34,7 +29,7 @@ struct host_plan {
 };
 
 static struct watched watches[MOST_WATCHES];
-static atomic_size_t watch_count, managed_count;
+static atomic_size_t watch_count;
 static atomic_bool has_polled;
 
 static struct watched *find_watch(uint64_t number)
@@ -50,7 +45,6 @@ static void drop_watch(struct watched *watched)
     release_work(watched->work);
     watched->work = NULL;
     watch_count--;
-    managed_count -= watched->is_managed;
 }
 
 static enum touch_verdict judge_touch(const struct host_touch *touch)
@@ -132,7 +126,8 @@ static struct host_watch watch_for(struct work *work, const struct tracked_buffe
     }
     if (watch.size && watch.start + watch.size > name->start + name->size)
         watch.size = name->start + name->size - watch.start;
-    watch.has_old_bytes = watch.is_written && watch.size <= sizeof watch.old_bytes;
+    /* On some systems, the host must not touch managed memory while any kernel runs. */
+    watch.has_old_bytes = watch.is_written && watch.size <= sizeof watch.old_bytes && is_host_memory(buffer);
     return watch;
 }
 
@@ -152,14 +147,11 @@ struct host_plan *plan_host_watches(struct work *work)
         const struct host_watch watch =
             is_visible_to_host(buffer) ? watch_for(work, buffer) : (struct host_watch){0};
         if (watch.size)
-            plan->each[plan->count++] = (struct watched){
-                watch, work, buffer->name, .is_managed = buffer->memory == MANAGED_BUFFER};
+            plan->each[plan->count++] = (struct watched){.watch = watch, .work = work, .buffer = buffer->name};
     }
     unlock_accesses();
     for (size_t i = 0; i < plan->count; i++) {
         struct host_watch *const watch = &plan->each[i].watch;
-        /* On some systems, the host may not touch managed memory while any kernel runs. */
-        watch->has_old_bytes &= !plan->each[i].is_managed;
         if (watch->has_old_bytes)
             memcpy(&watch->old_bytes, as_pointer(watch->start), watch->size);
     }
@@ -177,15 +169,25 @@ static bool add_watch(struct watched *planned)
         if (place->work)
             continue;
         planned->watch.work = last_number;
-        planned->is_protected = !planned->is_managed;
         *place = *planned;
         hold_work(place->work);
         watch_count++;
-        managed_count += place->is_managed;
         is_added = true;
     }
     unlock_accesses();
     return is_added;
+}
+
+/* A GPU that shares the host's page tables would be kept out too. */
+static bool can_protect(void)
+{
+    const struct driver *const driver = driver_if_loaded();
+    int device = 0;
+    int shares_tables = 0;
+    if (driver->context_device(&device) == CUDA_SUCCESS)
+        driver->device_attribute(
+            &shares_tables, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, device);
+    return !shares_tables;
 }
 
 static bool protect(const struct host_watch *watch)
@@ -203,7 +205,7 @@ void start_host_watches(struct host_plan *plan, CUstream stream, bool is_queued)
 {
     for (size_t i = 0; plan && is_queued && i < plan->count; i++) {
         struct watched *const each = &plan->each[i];
-        if (add_watch(each) && (each->is_managed || protect(&each->watch)))
+        if (can_protect() && add_watch(each) && protect(&each->watch))
             continue;
         count_unchecked(UNCHECKED_HOST_MEMORY);
         plan->may_be_polled |= each->watch.has_old_bytes;
@@ -213,115 +215,36 @@ void start_host_watches(struct host_plan *plan, CUstream stream, bool is_queued)
     free(plan);
 }
 
-static bool is_unprotected(uint64_t number)
+static bool is_dropped(uint64_t number)
 {
     lock_accesses();
-    const struct watched *const watched = find_watch(number);
-    const bool is_over = !watched || !watched->is_protected;
+    const bool is_over = !find_watch(number);
     unlock_accesses();
     return is_over;
 }
 
-static void drop_watches_if(bool (*is_over)(struct watched *watched, struct table_key range),
-                            struct table_key range)
+/* Those in the range, and any whose work the host has waited for. */
+static void end_watches(uint64_t start, uint64_t size)
 {
     if (watch_count) {
         lock_accesses();
         follow_marks();
-        for (size_t i = 0; i < MOST_WATCHES; i++)
-            if (watches[i].work && is_over(&watches[i], range))
-                drop_watch(&watches[i]);
+        for (struct watched *each = watches; each < watches + MOST_WATCHES; each++)
+            if (each->work &&
+                (each->watch.start - start < size || has_passed(&host_clock, each->work->stamp)))
+                drop_watch(each);
         unlock_accesses();
     }
-    end_host_watches(is_unprotected);
-}
-
-static bool is_finished(struct watched *watched, struct table_key unused)
-{
-    (void)unused;
-    return has_passed(&host_clock, watched->work->stamp);
+    end_host_watches(is_dropped);
 }
 
 void end_finished_watches(void)
 {
-    drop_watches_if(is_finished, (struct table_key){0});
-}
-
-static bool is_inside(struct watched *watched, struct table_key range)
-{
-    return watched->watch.start - range.start < range.size;
+    end_watches(0, 0);
 }
 
 void end_watches_in(uint64_t start, uint64_t size)
 {
     settle_host_touches();
-    drop_watches_if(is_inside, (struct table_key){start, size});
-}
-
-/* The kernel's driver gives the GPU no more access to managed memory than the host has. So it is
- * protected only while the GPU is idle and no thread is giving it work. */
-static struct turn managed_turn;
-static atomic_bool may_be_protected;
-static atomic_uint calls_begun, calls_ended;
-
-static bool suspend_if_managed(struct watched *watched, struct table_key unused)
-{
-    (void)unused;
-    watched->is_protected &= !watched->is_managed;
-    return watched->is_managed && ++watched->renewals > MOST_RENEWALS;
-}
-
-void release_managed_memory(void)
-{
-    calls_begun++;
-    if (!may_be_protected)
-        return;
-    const bool has_turn = turn_take(&managed_turn);
-    drop_watches_if(suspend_if_managed, (struct table_key){0});
-    may_be_protected = false;
-    if (has_turn)
-        turn_end(&managed_turn);
-}
-
-static void protect_each_managed(void)
-{
-    for (size_t i = 0; i < MOST_WATCHES; i++) {
-        lock_accesses();
-        const struct host_watch watch = watches[i].watch;
-        const bool is_wanted = watches[i].work && !watches[i].is_protected;
-        watches[i].is_protected = true;
-        unlock_accesses();
-        if (is_wanted && !protect(&watch))
-            count_unchecked(UNCHECKED_HOST_MEMORY);
-    }
-}
-
-static bool is_unwatchable(struct watched *watched, struct table_key unused)
-{
-    (void)unused;
-    if (!watched->is_protected)
-        count_unchecked(UNCHECKED_HOST_MEMORY);
-    return !watched->is_protected;
-}
-
-void protect_managed_memory(void)
-{
-    const unsigned ended = ++calls_ended;
-    if (!managed_count)
-        return;
-    end_finished_watches();
-    bool is_idle = false;
-    if (managed_count && !has_several_contexts() && has_time_to_check() && keep_captures_off()) {
-        SCOPED_CHARGE;
-        is_idle = await_context_briefly();
-        allow_captures();
-    }
-    if (!is_idle || !turn_take(&managed_turn)) {
-        drop_watches_if(is_unwatchable, (struct table_key){0});
-        return;
-    }
-    may_be_protected = true;
-    if (calls_begun == ended)
-        protect_each_managed();
-    turn_end(&managed_turn);
+    end_watches(start, size);
 }

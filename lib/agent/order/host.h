@@ -13,10 +13,6 @@ struct host_plan;
 struct host_plan *plan_host_watches(struct work *work);
 void start_host_watches(struct host_plan *plan, CUstream stream, bool is_queued);
 
-/* Around each call that gives the GPU work, since it cannot use protected managed memory. */
-void release_managed_memory(void);
-void protect_managed_memory(void);
-
 /* Once the host's clock has advanced. */
 void end_finished_watches(void);
 

@@ -10,6 +10,12 @@
 
 static atomic_bool is_followed[FRAMEWORK_COUNT];
 static _Thread_local uint32_t latest_site;
+static const struct array_hearer *hearer;
+
+void tell_arrays_to(const struct array_hearer *given)
+{
+    hearer = given;
+}
 
 static void publish_followed(void)
 {
@@ -51,6 +57,8 @@ __attribute__((hot)) static void note_array(struct cached_array array, struct ho
                                .is_captured = has_captures(record),
                                .born_site = site});
     note_cache_success(record, site);
+    if (hearer)
+        hearer->allocated(&array, site);
     errno = saved_errno;
 }
 
@@ -62,6 +70,8 @@ __attribute__((hot)) static void note_array_end(enum framework framework, uint64
     if (record && start) {
         latest_site = site_of_hook(record, frame);
         end_array(record, framework, start, latest_site);
+        if (hearer)
+            hearer->freed(start, latest_site);
     }
     errno = saved_errno;
 }
@@ -80,6 +90,8 @@ void note_moved_array(struct record *record, enum framework framework, uint64_t 
                                        .context = context,
                                        .cache = (uint8_t)framework,
                                        .born_site = latest_site});
+    if (hearer)
+        hearer->moved(start);
 }
 
 void note_end_of_moved_array(struct record *record, uint64_t start)

@@ -32,6 +32,13 @@ void note_node_origin(struct record *record, uint64_t node, uint32_t site, uint6
         cache_put(record, launch_key(node), (uint32_t)launch);
 }
 
+uint32_t site_of_node(const struct record *record, CUgraphNode node)
+{
+    uint32_t site = 0;
+    cache_find(record, site_key((uintptr_t)node), &site);
+    return site;
+}
+
 /* The cache keeps only the number's lower bits. */
 static uint64_t captured_launch(const struct record *record, uint64_t node)
 {
@@ -107,17 +114,22 @@ static void write_node(struct record *record, struct launch *entry, uint32_t ker
     entry->tick = moment_now(record);
 }
 
+struct launch_request request_of_node(const CUDA_KERNEL_NODE_PARAMS *node)
+{
+    /* The first version of the struct has no `kern`, and always has `func`. */
+    return (struct launch_request){node->func ? node->func : (CUfunction)node->kern,
+                                   {{node->gridDimX, node->gridDimY, node->gridDimZ},
+                                    {node->blockDimX, node->blockDimY, node->blockDimZ},
+                                    node->sharedMemBytes},
+                                   node->kernelParams,
+                                   node->extra,
+                                   NULL};
+}
+
 static void write_kernel(struct record *record, struct launch *entry,
                          const CUDA_KERNEL_NODE_PARAMS *given, bool is_rewrite)
 {
-    /* The first version of the struct has no `kern`, and always has `func`. */
-    const struct launch_request request = {given->func ? given->func : (CUfunction)given->kern,
-                                           {{given->gridDimX, given->gridDimY, given->gridDimZ},
-                                            {given->blockDimX, given->blockDimY, given->blockDimZ},
-                                            given->sharedMemBytes},
-                                           given->kernelParams,
-                                           given->extra,
-                                           NULL};
+    const struct launch_request request = request_of_node(given);
     write_node(record, entry, learn_kernel(record, request.kernel), &request, is_rewrite);
 }
 
@@ -173,7 +185,7 @@ void note_graph(struct record *record, CUgraphExec runnable, CUgraph graph)
         if (!write_any_node(record, entry, list.each[i]))
             continue;
         entry->node = (uintptr_t)list.each[i];
-        cache_find(record, site_key(entry->node), &entry->site);
+        entry->site = site_of_node(record, list.each[i]);
         if (record->has_arrays)
             record->captures_of_nodes[entry - record->nodes.entries] =
                 captured_launch(record, entry->node);

@@ -50,21 +50,27 @@ static void add_buffer(struct record *record, const struct driver_call *call, en
                                .born_site = site});
 }
 
-__attribute__((hot)) void note_allocation(struct record *record, const struct driver_call *call)
+__attribute__((hot)) struct object buffer_made_by(const struct record *record,
+                                                  const struct driver_call *call)
 {
     const struct event *const event = &call->event;
     const uint64_t start = event->result ? *(const uint64_t *)event->result : event->pointer;
     enum object_kind kind = kind_made_by(event->operation);
     uint64_t size = event->size;
-    if (!start)
-        return;
-    if (event->operation == OP_ALLOCATE_ROWS)
+    if (start && event->operation == OP_ALLOCATE_ROWS)
         size = *(const size_t *)event->second_result * event->height;
-    else if (kind == BORROWED_BUFFER)
+    else if (start && kind == BORROWED_BUFFER)
         size = size_from(start);
     else if (kind == POOL_BUFFER && is_capturing(record, event->stream))
         kind = GRAPH_BUFFER;
-    add_buffer(record, call, kind, start, size);
+    return (struct object){.start = start, .size = size, .kind = (uint8_t)kind};
+}
+
+__attribute__((hot)) void note_allocation(struct record *record, const struct driver_call *call)
+{
+    const struct object made = buffer_made_by(record, call);
+    if (made.start)
+        add_buffer(record, call, made.kind, made.start, made.size);
 }
 
 void note_allocation_node(struct record *record, const struct driver_call *call)

@@ -4,6 +4,7 @@
 #define AGENT_RECORD_RECORDER_H
 
 #include "agent/listener.h"
+#include "frameworks/cache_events.h"
 #include "protocol/notice.h"
 #include "record/source.h"
 
@@ -29,6 +30,14 @@ void note_moved_array(struct record *record, enum framework framework, uint64_t 
 void note_end_of_moved_array(struct record *record, uint64_t start);
 bool is_segment_of_cache(struct record *record, uint64_t start);
 
+/* It hears of each array on the thread that allocates, moves or frees it. */
+struct array_hearer {
+    void (*allocated)(const struct cached_array *array, uint32_t site);
+    void (*moved)(uint64_t start); /* the array that was just allocated */
+    void (*freed)(uint64_t block, uint32_t site);
+};
+void tell_arrays_to(const struct array_hearer *given);
+
 /* It is called when one of them has run out of memory, and the program has not recovered. */
 void report_shortages_with(void (*given)(struct shortage_origin origin));
 
@@ -49,6 +58,18 @@ static inline bool do_launches_block(void)
 }
 
 uint32_t site_of_call(struct record *record, const struct driver_call *call);
+uint32_t site_of_node(const struct record *record, CUgraphNode node);
+
+/* Its start, size and kind, for a call that has allocated or mapped one. */
+struct object buffer_made_by(const struct record *record, const struct driver_call *call);
+
+uint32_t learn_kernel(struct record *record, CUfunction handle);
+struct kernel_limits limits_of(struct record *record, CUfunction handle);
+struct launch_request request_of_node(const CUDA_KERNEL_NODE_PARAMS *node);
+
+/* False if they cannot be read. `to` has room for the kernel's parameters. */
+bool copy_arguments(const struct kernel *kernel, const struct launch_request *request,
+                    unsigned char *to);
 
 /* For a call of NCCL. It is noted only for the watchdog, and else gives NULL. */
 struct wait *begin_wait_for_ranks(struct record *record, const struct driver_call *call);

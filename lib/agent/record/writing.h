@@ -85,13 +85,9 @@ void note_capture_refusal(struct record *record, const struct failed_call *call)
 
 /* kernels.c */
 bool is_known_kernel(const struct record *record, CUfunction handle, uint32_t *kernel);
-uint32_t learn_kernel(struct record *record, CUfunction handle);
 uint32_t learn_copy(struct record *record, const char *signature); /* of three words */
-struct kernel_limits limits_of(struct record *record, CUfunction handle);
 
-/* launches.c. False if they cannot be read. `to` has room for the kernel's parameters. */
-bool copy_arguments(const struct kernel *kernel, const struct launch_request *request,
-                    unsigned char *to);
+/* launches.c */
 uint64_t units_for(const struct record *record, uint32_t kernel);
 void note_launch_begin(struct record *record, struct driver_call *call,
                        struct recorded_call *state);

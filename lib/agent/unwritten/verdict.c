@@ -59,7 +59,9 @@ void judge_unwritten_use(const struct unwritten_use *use)
 {
     lock_accesses();
     const bool is_reported = use->is_proved && is_first_report(use);
-    if (!use->is_proved && !has_finding_of_accesses())
+    if (use->is_proved)
+        record_in_use()->last.doubts.count = 0;
+    else if (!has_finding())
         keep_doubt(&record_in_use()->last.doubts, use);
     unlock_accesses();
     if (is_reported)
@@ -69,7 +71,8 @@ void judge_unwritten_use(const struct unwritten_use *use)
 void settle_doubts(int exit_status)
 {
     struct doubts *const doubts = &record_in_use()->last.doubts;
-    const size_t count = atomic_exchange(&doubts->count, 0);
+    const size_t kept = atomic_exchange(&doubts->count, 0);
+    const size_t count = has_finding() ? 0 : kept;
     for (size_t i = 0; i < count && i < KEPT_DOUBTS; i++) {
         if (exit_status)
             report_use(&doubts->each[i]);

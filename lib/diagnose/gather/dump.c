@@ -175,7 +175,7 @@ void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct
 {
     const bool has_kernel = dump->hang_snapshot && dump->hang_snapshot->count;
     describe_process(report, dump);
-    report->origin = has_kernel ? ORIGIN_KERNEL : ORIGIN_FAULT;
+    report->origin = has_kernel ? ORIGIN_KERNEL : facts->source == SOURCE_ACCESS ? ORIGIN_ACCESS : ORIGIN_FAULT;
     facts->hang_snapshot = dump->hang_snapshot;
     if (has_kernel)
         report_set_text(report, CUCHECK_TEXT_KERNEL, dump->hang_snapshot->kernels[0].name);
@@ -183,6 +183,10 @@ void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct
         report->numbers[CUCHECK_NUMBER_TIME_US] = dump->core.modified_us;
     else if (facts->source == SOURCE_DAMAGE)
         facts->damage = &dump->notice->damage;
+    else if (dump->notice->kind == NOTICE_RACE)
+        facts->race = &dump->notice->race;
+    else if (dump->notice->kind == NOTICE_UNWRITTEN)
+        facts->unwritten = &dump->notice->unwritten;
     else
         facts->hang = &dump->notice->hang;
 }

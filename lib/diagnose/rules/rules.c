@@ -8,6 +8,8 @@ static rule *const rules[] = {
     rule_kernel_fault,
     rule_lost_dump,
     rule_damaged_slack,
+    rule_race,
+    rule_unwritten,
     rule_hang,
     rule_shortage,
     rule_start_failure,

@@ -18,6 +18,9 @@ void apply_rules(const struct facts *facts, cucheck_report *report);
 /* injection.c and leak.c */
 rule rule_injected, rule_leak;
 
+/* race.c and unwritten.c */
+rule rule_race, rule_unwritten;
+
 /* past_failure.c */
 rule rule_past_failure, rule_outdated_record;
 
