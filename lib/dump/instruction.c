@@ -203,19 +203,8 @@ static const struct {
 };
 /* clang-format on */
 
-/* Where its second and third operands are. */
-enum form {
-    FORM_REGISTERS = 1,
-    FORM_C_IS_NUMBER,
-    FORM_C_IS_CONSTANT,
-    FORM_B_IS_NUMBER,
-    FORM_B_IS_CONSTANT,
-    FORM_B_IS_UNIFORM,
-    FORM_C_IS_UNIFORM
-};
-
 struct word {
-    __extension__ unsigned __int128 bits;
+    uint128 bits;
     unsigned sm;
     enum opcode opcode;
     enum form form;
@@ -224,18 +213,17 @@ struct word {
 
 static unsigned field(const struct word *word, unsigned first, unsigned count)
 {
-    return (unsigned)(word->bits >> first & ((1ULL << count) - 1));
+    return bits_at(word->bits, first, count);
 }
 
 static int64_t signed_field(const struct word *word, unsigned first, unsigned count)
 {
-    const uint64_t sign = 1ULL << (count - 1);
-    return (int64_t)((((uint64_t)(word->bits >> first) & (2 * sign - 1)) ^ sign) - sign);
+    return signed_bits_at(word->bits, first, count);
 }
 
 static unsigned register_at(const struct word *word, unsigned first, bool is_uniform)
 {
-    const unsigned bits = is_uniform && word->sm < 100 ? 6 : 8;
+    const unsigned bits = register_number_width(is_uniform, word->sm);
     const unsigned number = field(word, first, bits);
     return number == (1U << bits) - 1 ? NOWHERE : number + (is_uniform ? FIRST_UNIFORM : 0);
 }
@@ -254,8 +242,7 @@ static void read_operands(const struct word *word, unsigned operands[3])
 {
     const bool is_uniform = word->row.traits & UNIFORM;
     const enum form form = word->form;
-    const bool is_swapped =
-        form == FORM_C_IS_NUMBER || form == FORM_C_IS_CONSTANT || form == FORM_C_IS_UNIFORM;
+    const bool is_swapped = swaps_operands(form);
     unsigned varied = NOWHERE;
     if (form == FORM_B_IS_CONSTANT || form == FORM_C_IS_CONSTANT)
         varied = constant(word);
@@ -356,10 +343,8 @@ static void read_flow(const struct word *word, struct instruction *instruction)
     const bool is_conditional = field(word, 12, 4) != ALWAYS || field(word, 87, 5) != ALWAYS;
     instruction->may_go_on = true;
     if (opcode == BRA || opcode == CALL) {
-        const int64_t words = word->sm < 90 ? signed_field(word, 34, 48)
-                                            : signed_field(word, 34, 48) * 256 + field(word, 16, 8);
         instruction->flow = opcode == BRA ? FLOW_JUMP : FLOW_CALL;
-        instruction->distance = 1 + words / 4;
+        instruction->distance = branch_distance(word->bits, word->sm);
         instruction->may_go_on = opcode == CALL || is_conditional || field(word, 32, 2);
         if (opcode == CALL && word->form != FORM_B_IS_NUMBER)
             instruction->flow = FLOW_UNKNOWN;

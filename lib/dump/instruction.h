@@ -2,10 +2,9 @@
 #ifndef DUMP_INSTRUCTION_H
 #define DUMP_INSTRUCTION_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "dump/encoding.h"
 
-enum { INSTRUCTION_SIZE = 16, ALWAYS = 7 /* the predicate that is true */ };
+enum { ALWAYS = 7 /* the predicate that is true */ };
 
 /* Places that hold a word: a thread's registers from 0, and then these. */
 enum {

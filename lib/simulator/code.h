@@ -14,8 +14,8 @@ void free_kernel_code(struct kernel_code *code);
 
 /* What any of its threads may do, with any arguments. */
 struct code_traits {
-    bool may_poll;           /* loop on a volatile or atomic read of global memory */
-    bool may_signal;         /* make a volatile write, a system-wide atomic or a system-wide fence */
+    bool may_poll;   /* loop on a volatile or atomic read of global memory */
+    bool may_signal; /* make a volatile write, a system-wide atomic or a system-wide fence */
     bool starts_next_kernel; /* early, as cudaTriggerProgrammaticLaunchCompletion does */
 };
 struct code_traits traits_of_code(const struct kernel_code *code);

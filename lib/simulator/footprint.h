@@ -25,6 +25,8 @@ struct simulated_launch {
 
 enum access_kind { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC };
 
+enum { MAX_ACCESS_SIZE = 1024 }; /* a longer copy is reported in parts */
+
 struct access {
     uint64_t address;
     uint32_t size;
