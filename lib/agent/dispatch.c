@@ -19,9 +19,9 @@
 
 /* They hear a call in this order before the driver does, and in the reverse order afterwards. */
 static const struct listener *const listeners[] = {
-    &inject_listener,        &leak_listener,     &strict_listener,   &fault_listener,
-    &record_listener,        &progress_listener, &access_listener, &teardown_listener, &guard_listener,
-    &host_function_listener, &gate_listener,     &registry_listener,
+    &inject_listener, &leak_listener,          &strict_listener, &fault_listener,
+    &record_listener, &progress_listener,      &access_listener, &teardown_listener,
+    &guard_listener,  &host_function_listener, &gate_listener,   &registry_listener,
 };
 
 /* A hook has a bit for each step, which is one listener in one phase. Steps run from the lowest. */

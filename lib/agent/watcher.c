@@ -75,7 +75,7 @@ const struct watcher *start_watcher(void)
     static const struct watcher watcher = {.report_with = report_with,
                                            .want_dumps = want_dumps_for_library,
                                            .has_faulted = has_faulted,
-                                           .has_finding = has_finding,
+                                           .has_finding = has_delivered_finding,
                                            .kernel_summary = fault_summary,
                                            .caller = caller,
                                            .is_calling = intercept_is_listening,

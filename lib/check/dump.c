@@ -167,7 +167,10 @@ void cucheck_report_fault_(const void *given, const void *record, size_t record_
         report_own_status(&dump, CUCHECK_ERROR_OVERRUN, SOURCE_DAMAGE, NULL);
     } else if (notice->kind == NOTICE_RACE || notice->kind == NOTICE_UNWRITTEN) {
         if (dump.record)
-            report_own_status(&dump, notice->kind == NOTICE_RACE ? CUCHECK_ERROR_UNORDERED : CUCHECK_ERROR_UNWRITTEN, SOURCE_ACCESS, NULL);
+            report_own_status(&dump,
+                              notice->kind == NOTICE_RACE ? CUCHECK_ERROR_UNORDERED
+                                                          : CUCHECK_ERROR_UNWRITTEN,
+                              SOURCE_ACCESS, NULL);
     } else if (notice->kind == NOTICE_SHORTAGE) {
         if (dump.record)
             report_failure(&(struct failure){.library = CUCHECK_LIB_CUDA,

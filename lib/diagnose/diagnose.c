@@ -98,7 +98,8 @@ static struct health *gather_health(const struct diagnosis *diagnosis)
 
 static bool is_watchers_finding(const struct facts *facts)
 {
-    return facts->source == SOURCE_DAMAGE || facts->source == SOURCE_HANG || facts->source == SOURCE_ACCESS;
+    return facts->source == SOURCE_DAMAGE || facts->source == SOURCE_HANG ||
+           facts->source == SOURCE_ACCESS;
 }
 
 void diagnosis_finish(struct diagnosis *diagnosis, cucheck_report *report)

@@ -2,16 +2,22 @@
 
 #include "util/text.h"
 
-bool is_library_kernel(const char *symbol)
+static bool starts_with_any(const char *text, const char *const *starts, size_t count)
 {
-    static const char *const starts[] = {"_ZN3cub", "_ZN6thrust", "_ZN2at", "_ZN7cutlass",
-                                         "_ZN13pytorch_flash", "nvjet_", "triton_", "cupy_"};
-    static const char *const parts[] = {"cublas", "cudnn", "cusparse", "xmma", "regular_fft", "vector_fft"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (starts_with(symbol, starts[i]))
-            return true;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strstr(symbol, parts[i]))
+    for (size_t i = 0; i < count; i++)
+        if (starts_with(text, starts[i]))
             return true;
     return false;
+}
+
+bool is_library_kernel(const char *symbol, const char *module)
+{
+    static const char *const modules[] = {"libtorch",  "libcublas",   "libcudnn",    "libcufft",
+                                          "libcurand", "libcusparse", "libcusolver", "libnpp"};
+    /* These are in headers, or are compiled as the program runs. */
+    static const char *const symbols[] = {"_ZN3cub",          "_ZN6thrust",     "_ZN7cutlass",
+                                          "_Z15regular_fft",  "_Z10vector_fft", "nvjet_",
+                                          "cudnn_generated_", "triton_",        "cupy_"};
+    return starts_with_any(file_name_of(module), modules, COUNT_OF(modules)) ||
+           starts_with_any(symbol, symbols, COUNT_OF(symbols));
 }

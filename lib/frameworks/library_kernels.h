@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* By its mangled name. */
-bool is_library_kernel(const char *symbol);
+/* By its mangled name, and the path of the module that holds its code, which may be empty. */
+bool is_library_kernel(const char *symbol, const char *module);
 
 #endif

@@ -171,7 +171,7 @@ static struct rows make_rows(uint64_t address, uint64_t width, uint64_t pitch, u
 #define ROWS_OF(copy, side, height) \
     make_rows(end.address, (copy)->WidthInBytes, (copy)->side##Pitch, height)
 #define SLICES_OF(copy, side) \
-    ROWS_OF(copy, side, (copy)->Height * ((copy)->side##Height > (copy)->Height ? 1 : (copy)->Depth))
+    ROWS_OF(copy, side, (copy)->Height *((copy)->side##Height > (copy)->Height ? 1 : (copy)->Depth))
 
 struct rows rows_of_copy(const struct event *event, size_t index, enum copy_side side)
 {

@@ -48,7 +48,8 @@ enum guard_mode read_guard_mode(void)
     static bool has_warned;
     const enum guard_mode mode = find_guard_mode(environment(GUARD_VARIABLE));
     if (mode == GUARD_WRONG && !has_warned)
-        warn_about_setting(GUARD_VARIABLE, environment(GUARD_VARIABLE), "use 1, exact, before or 0");
+        warn_about_setting(GUARD_VARIABLE, environment(GUARD_VARIABLE),
+                           "use 1, exact, before or 0");
     has_warned |= mode == GUARD_WRONG;
     return guard_mode_under(read_strict_checks(), mode == GUARD_WRONG ? GUARD_OFF : mode);
 }

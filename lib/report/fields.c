@@ -57,7 +57,8 @@ const char *field_text(const struct field *field, const cucheck_report *report)
         [ORIGIN_KERNEL] = "kernel",       [ORIGIN_TRACE] = "trace",
         [ORIGIN_REPEAT] = "repeat",       [ORIGIN_FAULT] = "fault",
         [ORIGIN_INJECTION] = "injection", [ORIGIN_LEAK] = "leak",
-        [ORIGIN_UNREAD] = "unread",       [ORIGIN_PAST_CALL] = "past_call", [ORIGIN_ACCESS] = "access",
+        [ORIGIN_UNREAD] = "unread",       [ORIGIN_PAST_CALL] = "past_call",
+        [ORIGIN_ACCESS] = "access",
     };
     if (field->kind == FIELD_TEXT)
         return report->texts[field->index];

@@ -5,7 +5,10 @@
 static const struct named_check {
     const char *name;
     enum strict_check check;
-} named_checks[] = {{"calls", STRICT_CALLS}, {"guard", STRICT_GUARD}, {"order", STRICT_ORDER}, {"unwritten", STRICT_UNWRITTEN}};
+} named_checks[] = {{"calls", STRICT_CALLS},
+                    {"guard", STRICT_GUARD},
+                    {"order", STRICT_ORDER},
+                    {"unwritten", STRICT_UNWRITTEN}};
 
 static const char separators[] = ", \t\r\n";
 

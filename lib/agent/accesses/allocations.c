@@ -76,9 +76,9 @@ static void fill_array(uint64_t start, uint64_t size)
  * data that is still needed. */
 static void track_new_array(const struct cached_array *array, uint32_t site)
 {
-    const struct buffer_name name = {array->start, array->size ? array->size : array->block_size,
-                                     site,
-                                     .kind = array->framework == CUPY ? CUPY_ARRAY : PYTORCH_TENSOR};
+    const struct buffer_name name = {
+        array->start, array->size ? array->size : array->block_size, site,
+        .kind = array->framework == CUPY ? CUPY_ARRAY : PYTORCH_TENSOR};
     lock_accesses();
     const bool is_tracked = track_array(name, array->block_size) != NULL;
     unlock_accesses();

@@ -26,8 +26,8 @@ bool has_time_to_check(void)
 
 bool is_due(uint32_t chance, uint32_t first)
 {
-    const bool is_rare = chance && (chance & (chance - 1)) == 0 &&
-                         __builtin_ctz(chance) % LATER_FACTOR_BITS == 0;
+    const bool is_rare =
+        chance && (chance & (chance - 1)) == 0 && __builtin_ctz(chance) % LATER_FACTOR_BITS == 0;
     if (chance > first && !is_rare)
         return false;
     const bool has_time = has_time_to_check();

@@ -154,8 +154,8 @@ static void take_block(struct tracked_buffer *array)
 
 static struct tracked_buffer *place_array(struct tracked_buffer *array)
 {
-    for (struct tracked_buffer *old; (old = find_in_table(&arrays, array->addresses.start,
-                                                          array->addresses.size));)
+    for (struct tracked_buffer *old;
+         (old = find_in_table(&arrays, array->addresses.start, array->addresses.size));)
         drop(old);
     array->is_freed = !add_to_table(&arrays, &array->addresses);
     return array->is_freed ? NULL : array;
@@ -238,7 +238,7 @@ static void add_to_list(struct buffer_list *list, uint64_t address)
         list->each[list->count++] = buffer;
 }
 
-void list_buffers(const struct work *work, struct buffer_list *list)
+void list_buffers_of(const struct work *work, struct buffer_list *list)
 {
     list->count = 0;
     for (size_t at = 0; at + sizeof(uint64_t) <= work->launch.argument_size;

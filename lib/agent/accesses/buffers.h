@@ -53,7 +53,7 @@ struct buffer_list {
     size_t count;
     struct tracked_buffer *each[MAX_BUFFERS_OF_WORK];
 };
-void list_buffers(const struct work *work, struct buffer_list *list);
+void list_buffers_of(const struct work *work, struct buffer_list *list);
 
 void add_use(struct tracked_buffer *buffer, struct work *work);
 

@@ -43,7 +43,8 @@ struct work *new_node_work(const struct event *event)
         const struct launch_request request = request_of_node(event->details);
         return new_launch_work(&request, learn_kernel(record_in_use(), request.kernel));
     }
-    const CUDA_MEMSET_NODE_PARAMS *const fill = fill_in_details(event->details_kind, event->details);
+    const CUDA_MEMSET_NODE_PARAMS *const fill =
+        fill_in_details(event->details_kind, event->details);
     if (!fill && !copy_in_details(event->details_kind, event->details))
         return NULL;
     struct event copy = {.operation = fill ? OP_FILL : OP_COPY,
@@ -150,10 +151,12 @@ static void read_edges(struct graph_nodes *nodes, CUgraph graph, const struct no
     nodes->is_incomplete |=
         !ends || driver->graph_edges(graph, ends, ends + room, (void *)(ends + 2 * room), &count);
     for (size_t i = 0; ends && !nodes->is_incomplete && i < count; i++) {
-        const struct node_place *const from = bsearch(&(struct node_place){.handle = ends[i]}, places,
-                                                      place_count, sizeof *places, compare_handles);
-        const struct node_place *const to = bsearch(&(struct node_place){.handle = ends[room + i]},
-                                                    places, place_count, sizeof *places, compare_handles);
+        const struct node_place *const from =
+            bsearch(&(struct node_place){.handle = ends[i]}, places, place_count, sizeof *places,
+                    compare_handles);
+        const struct node_place *const to =
+            bsearch(&(struct node_place){.handle = ends[room + i]}, places, place_count,
+                    sizeof *places, compare_handles);
         if (from && to)
             add_edge(nodes, from->last, to->first);
         else

@@ -19,7 +19,7 @@ enum { FIRST_LAUNCHES = 4, MOST_NODES_CHECKED = 1 << 14 };
 struct graph {
     struct table_key key;
     struct graph_nodes nodes;
-    bool is_outdated; /* a node has changed in a way that is not known */
+    bool is_outdated;   /* a node has changed in a way that is not known */
     struct clock clock; /* after its last launch, which the next one waits for */
 };
 
@@ -43,7 +43,7 @@ static bool may_signal_host(const struct work *work)
     struct buffer_list buffers;
     if (!work || !work->may_signal)
         return false;
-    list_buffers(work, &buffers);
+    list_buffers_of(work, &buffers);
     for (size_t i = 0; i < buffers.count; i++)
         if (is_visible_to_host(buffers.each[i]))
             return true;
@@ -129,7 +129,8 @@ static struct graph_launch *copy_nodes(const struct graph *graph, uint32_t site)
     struct graph_launch *const launch = calloc(1, sizeof *launch + count * sizeof *launch->each);
     for (uint32_t i = 0; launch && i < count; i++) {
         const struct graph_node *const node = &graph->nodes.each[i];
-        struct work *const work = node->work && !node->is_disabled ? duplicate_work(node->work) : NULL;
+        struct work *const work =
+            node->work && !node->is_disabled ? duplicate_work(node->work) : NULL;
         if (work) {
             work->name.is_node = true;
             work->name.site = site;
@@ -139,7 +140,8 @@ static struct graph_launch *copy_nodes(const struct graph *graph, uint32_t site)
     return launch;
 }
 
-/* Its waits for events are taken to come first, and its records last, which can only hide a race. */
+/* Its waits for events are taken to come first, and its records last, which can only hide a race.
+ */
 static void join_awaited(const struct graph *graph, struct clock *clock)
 {
     join_clock(clock, &graph->clock);

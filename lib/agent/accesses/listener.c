@@ -54,7 +54,7 @@ static void finish_checks(int status, void *unused)
     if (is_faulted())
         return;
     settle_doubts((unsigned char)status);
-    if ((unsigned char)status == 0 && !has_finding())
+    if ((unsigned char)status == 0 && !has_delivered_finding())
         print_unchecked();
 }
 

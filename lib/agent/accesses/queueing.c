@@ -30,7 +30,7 @@ static struct needs needs_of(const struct work *work)
     struct buffer_list buffers;
     struct needs needs = {0};
     lock_accesses();
-    list_buffers(work, &buffers);
+    list_buffers_of(work, &buffers);
     for (size_t i = 0; i < buffers.count; i++) {
         needs.is_visible_to_host |= is_visible_to_host(buffers.each[i]);
         needs.has_pattern |= buffers.each[i]->has_pattern;
@@ -52,7 +52,7 @@ void enter_work(struct work *work, struct clock *clock, struct stamp stamp)
     struct buffer_list buffers;
     work->stamp = stamp;
     work->open_gate = clock->open_gate;
-    list_buffers(work, &buffers);
+    list_buffers_of(work, &buffers);
     if (access_options.checks_order)
         look_for_races(work, &buffers, clock);
     if (access_options.checks_unwritten)
@@ -126,8 +126,8 @@ void begin_launch(const struct driver_call *call, struct pending_work *pending)
     pending->work = work;
     work->name.site = call->found.site;
     struct needs needs = needs_of(work);
-    const uint32_t chance =
-        count_chance(CHECK_LAUNCH, hash_number(work->name.site, (uint64_t)work->name.kernel << 32U));
+    const uint32_t chance = count_chance(
+        CHECK_LAUNCH, hash_number(work->name.site, (uint64_t)work->name.kernel << 32U));
     const uint32_t first = needs.has_derived_bytes ? FIRST_LAUNCHES_ON_RESULTS
                            : needs.has_pattern     ? FIRST_LAUNCHES_ON_FRESH_MEMORY
                                                    : FIRST_LAUNCHES;

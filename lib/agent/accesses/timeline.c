@@ -28,11 +28,10 @@ static bool has_lost_event;
 static struct stream_name name_stream(CUstream stream, uint64_t key)
 {
     if (is_default_stream(stream))
-        return (struct stream_name){
-            key, stream == CU_STREAM_PER_THREAD ? STREAM_PER_THREAD : STREAM_LEGACY};
+        return (struct stream_name){key, stream == CU_STREAM_PER_THREAD ? STREAM_PER_THREAD
+                                                                        : STREAM_LEGACY};
     const struct object made = stream_as_made(record_in_use(), stream);
-    return (struct stream_name){key,
-                                made.is_non_blocking ? STREAM_NON_BLOCKING : STREAM_BLOCKING};
+    return (struct stream_name){key, made.is_non_blocking ? STREAM_NON_BLOCKING : STREAM_BLOCKING};
 }
 
 static struct stream_state *lock_and_add_stream(CUstream stream, uint64_t key)

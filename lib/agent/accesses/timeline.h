@@ -10,7 +10,7 @@ struct stream_state {
     struct table_key key;
     struct stream_name name;
     uint8_t context;
-    struct stamp last;    /* of its work */
+    struct stamp last;     /* of its work */
     bool ends_with_kernel; /* and nothing has been queued since */
     struct clock clock;
 };

@@ -13,8 +13,8 @@ struct work {
     unsigned references;
     struct work_name name;
     struct stamp stamp;
-    uint64_t open_gate;       /* of its clock */
-    uint64_t overlapped;      /* the serial of the work in front, if it may start before that ends */
+    uint64_t open_gate;  /* of its clock */
+    uint64_t overlapped; /* the serial of the work in front, if it may start before that ends */
     struct rows rows[SIDE_COUNT]; /* for all but a kernel */
     bool writes_zeros;
     bool is_gate;                   /* a kernel that may wait for a flag */

@@ -27,11 +27,12 @@ static void run_job(void *given)
         return;
     void *const function = dlsym(library, is_zstd ? "ZSTD_decompress" : "LZ4_decompress_safe");
     if (function && is_zstd)
-        job->is_done = (__extension__(zstd_function *) function)(job->result, job->size, job->packed,
-                                                                 job->packed_size) == job->size;
+        job->is_done = (__extension__(zstd_function *) function)(
+                           job->result, job->size, job->packed, job->packed_size) == job->size;
     else if (function)
-        job->is_done = (__extension__(lz4_function *) function)(
-                           job->packed, job->result, (int)job->packed_size, (int)job->size) == (int)job->size;
+        job->is_done = (__extension__(lz4_function *) function)(job->packed, job->result,
+                                                                (int)job->packed_size,
+                                                                (int)job->size) == (int)job->size;
     dlclose(library);
 }
 

@@ -83,7 +83,8 @@ static bool next_entry(struct cursor *at)
     if (rest < sizeof *entry)
         return false;
     memcpy(&at->entry, at->fatbin.start + at->next, sizeof *entry);
-    if (entry->size < sizeof *entry || entry->size > rest || entry->payload_size > rest - entry->size)
+    if (entry->size < sizeof *entry || entry->size > rest ||
+        entry->payload_size > rest - entry->size)
         return false;
     at->payload = at->fatbin.start + at->next + entry->size;
     at->next += entry->size + entry->payload_size;
@@ -99,7 +100,8 @@ static struct kernel_code *read_entry(const struct cursor *at, const char *symbo
                             ? decompress(entry->flags & PACKED_ZSTD ? ZSTANDARD : LZ4, at->payload,
                                          entry->packed_size, entry->unpacked_size)
                             : NULL;
-    struct kernel_code *const code = cubin ? read_kernel_code(cubin, entry->unpacked_size, symbol) : NULL;
+    struct kernel_code *const code =
+        cubin ? read_kernel_code(cubin, entry->unpacked_size, symbol) : NULL;
     free(cubin);
     return code;
 }

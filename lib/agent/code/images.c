@@ -4,8 +4,10 @@
 #include "agent/code/fatbin.h"
 #include "cuda/driver.h"
 #include "os/lock.h"
+#include "os/modules.h"
 #include "os/whole_file.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,7 +76,8 @@ static void add_image(uint64_t handle, const struct event *event)
     lock_images();
     drop_image(handle);
     free_entry(&aliases, handle);
-    struct image *const image = read.bytes.start ? find_or_add_entry(&images, handle, sizeof *image) : NULL;
+    struct image *const image =
+        read.bytes.start ? find_or_add_entry(&images, handle, sizeof *image) : NULL;
     if (image) {
         image->serial = ++last_serial;
         image->bytes = read.bytes;
@@ -113,7 +116,8 @@ void note_image(const struct event *event)
 static struct image *find_image(const void *handle)
 {
     const struct alias *const alias = find_in_table(&aliases, (uintptr_t)handle, 1);
-    struct image *const image = find_in_table(&images, alias ? alias->library : (uintptr_t)handle, 1);
+    struct image *const image =
+        find_in_table(&images, alias ? alias->library : (uintptr_t)handle, 1);
     return image && (!alias || alias->serial == image->serial) ? image : NULL;
 }
 
@@ -139,16 +143,23 @@ uint64_t serial_of_image(const struct image *image)
     return image ? image->serial : 0;
 }
 
+const char *module_of_image(const struct image *image)
+{
+    return image && image->bytes.is_static ? place_address(image->bytes.start).path : "";
+}
+
 static void compile_image(struct image *image)
 {
     const struct driver *const driver = driver_if_loaded();
-    const CUjitInputType type = image->bytes.form == FORM_PTX ? CU_JIT_INPUT_PTX : CU_JIT_INPUT_FATBINARY;
+    const CUjitInputType type =
+        image->bytes.form == FORM_PTX ? CU_JIT_INPUT_PTX : CU_JIT_INPUT_FATBINARY;
     CUlinkState link = NULL;
     void *cubin = NULL;
     SCOPED_RELAXED_CAPTURE(driver);
     if (driver->link_create(0, NULL, NULL, &link) != CUDA_SUCCESS)
         return;
-    if (!driver->link_add(link, type, (void *)image->bytes.start, image->bytes.size, "", 0, NULL, NULL) &&
+    if (!driver->link_add(link, type, (void *)image->bytes.start, image->bytes.size, "", 0, NULL,
+                          NULL) &&
         !driver->link_complete(link, &cubin, &image->compiled_size)) {
         void *const copy = malloc(image->compiled_size);
         image->compiled = copy ? memcpy(copy, cubin, image->compiled_size) : NULL;
@@ -169,7 +180,8 @@ struct kernel_code *find_code_in_image(struct image *image, const char *symbol)
             : NULL;
     if (code)
         return code;
-    if (image->bytes.size <= MOST_BYTES_COMPILED && !atomic_exchange(&image->has_tried_compiler, true))
+    if (image->bytes.size <= MOST_BYTES_COMPILED &&
+        !atomic_exchange(&image->has_tried_compiler, true))
         compile_image(image);
     return image->compiled ? read_kernel_code(image->compiled, image->compiled_size, symbol) : NULL;
 }

@@ -12,7 +12,10 @@ void forget_image(const void *handle);
 /* It lasts while its kernels can be launched. NULL if it is not known. */
 struct image;
 struct image *image_of_kernel(CUfunction handle, bool is_of_library);
+
+/* These two take NULL too. The path is empty unless the image is part of a module. */
 uint64_t serial_of_image(const struct image *image);
+const char *module_of_image(const struct image *image);
 
 struct kernel_code *find_code_in_image(struct image *image, const char *symbol);
 

@@ -28,7 +28,8 @@ static struct known_kernel read_kernel(struct record *record, CUfunction handle,
 {
     static atomic_uint count;
     const char *const symbol = in_store(&record->store, kernel->symbol);
-    struct known_kernel known = {.is_own = !is_library_kernel(symbol) && !kernel->is_collective};
+    struct known_kernel known = {.is_own = !is_library_kernel(symbol, module_of_image(image)) &&
+                                           !kernel->is_collective};
     if (image && !kernel->is_collective && count++ < MOST_KERNELS)
         known.code = find_code_in_image(image, symbol);
     const struct code_traits traits =

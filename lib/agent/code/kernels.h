@@ -9,8 +9,8 @@ struct known_kernel {
     const struct kernel_code *code; /* it lasts for ever; NULL if it cannot be read */
     bool is_gate;                   /* it may wait for a flag that other work sets */
     bool may_signal;
-    bool is_own;                    /* not a well-known library's */
-    bool has_shared_memory;         /* of a fixed size */
+    bool is_own;            /* not a well-known library's */
+    bool has_shared_memory; /* of a fixed size */
 };
 
 /* `kernel` is the record's. */

@@ -49,7 +49,8 @@ static void examine(uint64_t address, const ucontext_t *context)
     const enum place_kind place = place_pointer(&view, address, NOW).is;
     const bool is_in_buffer =
         place == IN_LIVE_BUFFER || place == IN_ENDED_BUFFER ||
-        (view.record && find_guarded_near(view.record, (struct extent){address, 1}, NOW).kind == PINNED_BUFFER);
+        (view.record &&
+         find_guarded_near(view.record, (struct extent){address, 1}, NOW).kind == PINNED_BUFFER);
     if (!view.record || !(is_in_buffer || intercept_current_call()))
         return;
     SCOPED_LISTENING;

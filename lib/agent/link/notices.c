@@ -139,7 +139,7 @@ bool ask_reporter(const struct fault_notice *notice)
     return *answer != '\0';
 }
 
-bool has_finding(void)
+bool has_delivered_finding(void)
 {
     return process_with_finding == process_identity()->pid;
 }

@@ -25,6 +25,6 @@ bool ask_reporter(const struct fault_notice *notice);
 const char *fault_summary(void);
 
 /* Has it delivered damage, or another finding? */
-bool has_finding(void);
+bool has_delivered_finding(void);
 
 #endif

@@ -55,7 +55,8 @@ static enum touch_verdict judge_touch(const struct host_touch *touch)
     struct watched *const watched = find_watch(touch->work);
     if (!watched || has_passed(&host_clock, watched->work->stamp) || is_held_back(watched->work))
         drop_watch(watched);
-    else if (conflicts_with_host(watched->work, touch->address, touch->is_write, &watched->conflict))
+    else if (conflicts_with_host(watched->work, touch->address, touch->is_write,
+                                 &watched->conflict))
         verdict = TOUCH_CONFLICT;
     else
         verdict = TOUCH_HARMLESS;
@@ -68,11 +69,11 @@ static void report_touch(const struct host_touch *touch)
     lock_accesses();
     struct watched *const watched = find_watch(touch->work);
     if (watched) {
-        keep_race(&(struct race){.earlier = watched->conflict,
-                                 .later = {.work = {.kind = WORK_HOST, .site = touch->site},
-                                           .writes = touch->is_write},
-                                 .buffer = watched->buffer,
-                                 .offset = touch->address - watched->buffer.start});
+        keep_race(&(struct race){
+            .earlier = watched->conflict,
+            .later = {.work = {.kind = WORK_HOST, .site = touch->site}, .writes = touch->is_write},
+            .buffer = watched->buffer,
+            .offset = touch->address - watched->buffer.start});
         join_stamp(&host_clock, watched->work->stamp);
     }
     drop_watch(watched);
@@ -127,7 +128,8 @@ static struct host_watch watch_for(struct work *work, const struct tracked_buffe
     if (watch.size && watch.start + watch.size > name->start + name->size)
         watch.size = name->start + name->size - watch.start;
     /* On some systems, the host must not touch managed memory while any kernel runs. */
-    watch.has_old_bytes = watch.is_written && watch.size <= sizeof watch.old_bytes && is_host_memory(buffer);
+    watch.has_old_bytes =
+        watch.is_written && watch.size <= sizeof watch.old_bytes && is_host_memory(buffer);
     return watch;
 }
 
@@ -141,13 +143,14 @@ struct host_plan *plan_host_watches(struct work *work)
         return NULL;
     plan->may_be_polled = !is_watched;
     lock_accesses();
-    list_buffers(work, &buffers);
+    list_buffers_of(work, &buffers);
     for (size_t i = 0; is_watched && i < buffers.count && plan->count < MOST_OF_WORK; i++) {
         const struct tracked_buffer *const buffer = buffers.each[i];
         const struct host_watch watch =
             is_visible_to_host(buffer) ? watch_for(work, buffer) : (struct host_watch){0};
         if (watch.size)
-            plan->each[plan->count++] = (struct watched){.watch = watch, .work = work, .buffer = buffer->name};
+            plan->each[plan->count++] =
+                (struct watched){.watch = watch, .work = work, .buffer = buffer->name};
     }
     unlock_accesses();
     for (size_t i = 0; i < plan->count; i++) {
@@ -185,8 +188,9 @@ static bool can_protect(void)
     int device = 0;
     int shares_tables = 0;
     if (driver->context_device(&device) == CUDA_SUCCESS)
-        driver->device_attribute(
-            &shares_tables, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, device);
+        driver->device_attribute(&shares_tables,
+                                 CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
+                                 device);
     return !shares_tables;
 }
 

@@ -21,7 +21,8 @@ static uint64_t first_common_byte(const struct rows *first, const struct rows *s
     uint64_t at = start;
     for (size_t i = 0; i < MOST_ROWS_COMPARED; i++) {
         at = first_byte_in_rows(first, at);
-        const uint64_t other = at - start < size ? first_byte_in_rows(second, at + shift) : UINT64_MAX;
+        const uint64_t other =
+            at - start < size ? first_byte_in_rows(second, at + shift) : UINT64_MAX;
         if (other == UINT64_MAX)
             break;
         if (other == at + shift)
@@ -87,8 +88,8 @@ struct rows_test {
 static bool conflicts_with_rows(const struct access *access, void *context)
 {
     struct rows_test *const test = context;
-    const bool writes_zeros = access->has_value && access->size <= sizeof access->value &&
-                              access->value == 0;
+    const bool writes_zeros =
+        access->has_value && access->size <= sizeof access->value && access->value == 0;
     if ((!test->rows_are_written && !is_writing(access)) || access->may_follow_poll ||
         (test->writes_zeros && writes_zeros) ||
         !is_in_rows(&test->rows, access->address, access->size))
@@ -101,8 +102,8 @@ static bool conflicts_with_rows(const struct access *access, void *context)
 
 static struct launch_window narrow_to(struct launch_window window, uint64_t start, uint64_t size)
 {
-    const uint64_t end = window.start + window.size < start + size ? window.start + window.size
-                                                                   : start + size;
+    const uint64_t end =
+        window.start + window.size < start + size ? window.start + window.size : start + size;
     window.start = window.start > start ? window.start : start;
     window.size = end > window.start ? end - window.start : 0;
     return window;
@@ -127,7 +128,8 @@ static enum overlap compare_kernel_with_rows(const struct shared_bytes *shared, 
         const struct launch_window window =
             narrow_to(whole, test.rows.address, extent_of_work(other, side));
         struct access access;
-        if (!window.size || !find_access(&window, conflicts_with_rows, &test, SIMULATED_STEPS, &access))
+        if (!window.size ||
+            !find_access(&window, conflicts_with_rows, &test, SIMULATED_STEPS, &access))
             continue;
         *(which ? &race->later : &race->earlier) = party_of(kernel, &access, is_writing(&access));
         *(which ? &race->earlier : &race->later) = party_of(other, NULL, test.rows_are_written);
@@ -158,8 +160,7 @@ static bool are_in_conflict(const struct access *earlier, const struct access *l
 static bool are_in_conflict_early(const struct access *earlier, const struct access *later,
                                   void *unused)
 {
-    return earlier->follows_start_of_next && !later->may_follow_wait &&
-           are_in_conflict(earlier, later, unused);
+    return !later->may_follow_wait && are_in_conflict(earlier, later, unused);
 }
 
 static enum overlap compare_kernels(const struct shared_bytes *shared, struct race *race)

@@ -90,7 +90,8 @@ static void compare(const struct use *use, struct work *work, const struct track
                     struct clock *clock)
 {
     struct work *const earlier = use->work;
-    const bool needs_simulation = earlier->name.kind == WORK_KERNEL || work->name.kind == WORK_KERNEL;
+    const bool needs_simulation =
+        earlier->name.kind == WORK_KERNEL || work->name.kind == WORK_KERNEL;
     const uint32_t chance = count_chance(CHECK_PAIR, hash_pair(&earlier->name, &work->name));
     if (needs_simulation && !is_due(chance, FIRST_PROOFS))
         return;

@@ -101,7 +101,8 @@ static const struct tracked_buffer *follow_copies(const struct tracked_buffer *b
         const struct work *const copy = buffer->writer;
         if (!copy || !is_plain_copy(copy) || !is_in_rows(&copy->rows[DESTINATION], *address, 1))
             break;
-        const uint64_t from = copy->rows[SOURCE].address + *address - copy->rows[DESTINATION].address;
+        const uint64_t from =
+            copy->rows[SOURCE].address + *address - copy->rows[DESTINATION].address;
         const struct tracked_buffer *const source = tracked_buffer_at(from);
         if (!source || !source->has_pattern)
             break;
@@ -128,6 +129,7 @@ struct unwritten_use describe_unwritten(const struct tracked_buffer *buffer, uin
     if (!writer)
         return use;
     use.writer = party_of(writer, NULL, true);
-    use.is_grid_short = writer->name.kind == WORK_KERNEL && is_grid_short(writer, &buffer->name, address);
+    use.is_grid_short =
+        writer->name.kind == WORK_KERNEL && is_grid_short(writer, &buffer->name, address);
     return use;
 }

@@ -83,7 +83,8 @@ static void check_for_pattern(const struct work *work)
     const uint64_t address = address_at(&work->rows[SOURCE], first);
     lock_accesses();
     const struct tracked_buffer *const buffer = tracked_buffer_at(address);
-    struct unwritten_use use = buffer ? describe_unwritten(buffer, address) : (struct unwritten_use){0};
+    struct unwritten_use use =
+        buffer ? describe_unwritten(buffer, address) : (struct unwritten_use){0};
     unlock_accesses();
     use.reader = party_of(work, NULL, false);
     use.count = count;

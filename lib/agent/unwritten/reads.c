@@ -113,7 +113,7 @@ static void list_outputs(const struct work *work, const struct footprint *footpr
 {
     struct buffer_list buffers;
     lock_accesses();
-    list_buffers(work, &buffers);
+    list_buffers_of(work, &buffers);
     for (size_t i = 0; i < buffers.count && suspicion->output_count < MOST_OUTPUTS; i++)
         suspicion->outputs[suspicion->output_count++].addresses = buffers.each[i]->addresses;
     unlock_accesses();
@@ -162,8 +162,10 @@ static struct derived_bytes find_derived(const struct output *output, struct dev
         const bool is_computed = write->computed_from || write->is_unwritten;
         if (!read_word(memory, write->address, &word))
             continue;
-        if (looks_unwritten(word) || (is_computed && write->kind == ACCESS_WRITE && is_distinctive(word)))
-            derived.words[derived.count++] = (struct derived_word){word_holding(write->address), word};
+        if (looks_unwritten(word) ||
+            (is_computed && write->kind == ACCESS_WRITE && is_distinctive(word)))
+            derived.words[derived.count++] =
+                (struct derived_word){word_holding(write->address), word};
         else
             derived.is_whole = false;
     }

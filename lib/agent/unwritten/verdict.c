@@ -20,7 +20,8 @@ static bool is_first_report(const struct unwritten_use *use)
     } reported[MOST_REPORTS];
     static size_t count;
     for (size_t i = 0; i < count; i++)
-        if (reported[i].born_site == use->buffer.born_site && reported[i].site == use->reader.work.site)
+        if (reported[i].born_site == use->buffer.born_site &&
+            reported[i].site == use->reader.work.site)
             return false;
     if (count == MOST_REPORTS)
         return false;
@@ -61,7 +62,7 @@ void judge_unwritten_use(const struct unwritten_use *use)
     const bool is_reported = use->is_proved && is_first_report(use);
     if (use->is_proved)
         record_in_use()->last.doubts.count = 0;
-    else if (!has_finding())
+    else if (!has_delivered_finding())
         keep_doubt(&record_in_use()->last.doubts, use);
     unlock_accesses();
     if (is_reported)
@@ -72,7 +73,7 @@ void settle_doubts(int exit_status)
 {
     struct doubts *const doubts = &record_in_use()->last.doubts;
     const size_t kept = atomic_exchange(&doubts->count, 0);
-    const size_t count = has_finding() ? 0 : kept;
+    const size_t count = has_delivered_finding() ? 0 : kept;
     for (size_t i = 0; i < count && i < KEPT_DOUBTS; i++) {
         if (exit_status)
             report_use(&doubts->each[i]);

@@ -175,7 +175,9 @@ void gather_from_watcher(const struct dump *dump, cucheck_report *report, struct
 {
     const bool has_kernel = dump->hang_snapshot && dump->hang_snapshot->count;
     describe_process(report, dump);
-    report->origin = has_kernel ? ORIGIN_KERNEL : facts->source == SOURCE_ACCESS ? ORIGIN_ACCESS : ORIGIN_FAULT;
+    report->origin = has_kernel                       ? ORIGIN_KERNEL
+                     : facts->source == SOURCE_ACCESS ? ORIGIN_ACCESS
+                                                      : ORIGIN_FAULT;
     facts->hang_snapshot = dump->hang_snapshot;
     if (has_kernel)
         report_set_text(report, CUCHECK_TEXT_KERNEL, dump->hang_snapshot->kernels[0].name);

@@ -2,7 +2,7 @@
 
 #include "diagnose/phrases/buffers.h"
 #include "diagnose/phrases/launches.h"
-#include "report/plumbing.h"
+#include "report/stack_lines.h"
 #include "symbols/demangle.h"
 
 #include <inttypes.h>
@@ -10,11 +10,9 @@
 const char *noun_of(const struct party *party)
 {
     static const char *const nouns[WORK_KIND_COUNT] = {
-        [NO_WORK] = "piece of work",  [WORK_KERNEL] = "kernel",
-        [WORK_UPLOAD] = "upload",     [WORK_DOWNLOAD] = "download",
-        [WORK_COPY] = "copy",         [WORK_FILL] = "memset",
-        [WORK_ALLOCATION] = "allocation", [WORK_FREE] = "free",
-        [WORK_HOST] = "host",
+        [NO_WORK] = "piece of work",      [WORK_KERNEL] = "kernel", [WORK_UPLOAD] = "upload",
+        [WORK_DOWNLOAD] = "download",     [WORK_COPY] = "copy",     [WORK_FILL] = "memset",
+        [WORK_ALLOCATION] = "allocation", [WORK_FREE] = "free",     [WORK_HOST] = "host",
     };
     return nouns[party->work.kind % WORK_KIND_COUNT];
 }
@@ -33,7 +31,8 @@ static struct run run_of(const struct record *record, const struct party *party)
         has_arguments = all->each[i].offset + all->each[i].size <= SHOWN_ARGUMENT_BYTES;
     return (struct run){.moment = NOW,
                         .shape = party->work.shape,
-                        .symbol = party->work.kernel ? in_store(&record->store, kernel->symbol) : "",
+                        .symbol =
+                            party->work.kernel ? in_store(&record->store, kernel->symbol) : "",
                         .parameters = has_arguments ? all : NULL,
                         .arguments = has_arguments ? party->arguments : NULL};
 }
@@ -57,13 +56,15 @@ static void write_thread(struct text *text, const struct party *party)
                 party->block[2]);
 }
 
-static struct phrase line_of(cucheck_report *report, struct trail *trail, const struct party *party)
+static struct phrase line_of(cucheck_report *report, const struct trail *trail,
+                             const struct party *party)
 {
     struct phrase phrase;
-    name_trail(report, trail);
+    report_name_frames(report);
     const cucheck_frame *const frame = trail ? first_own_frame(trail) : NULL;
     if (frame && *frame->file)
-        FORMAT(phrase.text, "the %s at %.120s:%d", noun_of(party), file_name_of(frame->file), frame->line);
+        FORMAT(phrase.text, "the %s at %.120s:%d", noun_of(party), file_name_of(frame->file),
+               frame->line);
     else
         FORMAT(phrase.text, "that %s", noun_of(party));
     return phrase;

@@ -45,7 +45,8 @@ static void advise_on_host(const struct race *race, const char *earlier, bool is
                         "first wait for %s, with synchronize() on its stream or on an event "
                         "recorded after it%s",
                         earlier,
-                        race->earlier.work.kind == WORK_KERNEL ? "" : "; or copy without non_blocking");
+                        race->earlier.work.kind == WORK_KERNEL ? ""
+                                                               : "; or copy without non_blocking");
     else
         report_add_hint(report,
                         "first wait for %s, with cudaStreamSynchronize on its stream, or "
@@ -106,15 +107,18 @@ bool rule_race(const struct facts *facts, cucheck_report *report)
                      verb_of(&race->later), race->offset, name_buffer(&buffer).text,
                      noun_of(&race->earlier), verb_of(&race->earlier), missing_order(race));
     if (race->former.is_freed)
-        report_add_cause(report, "the earlier %s was given %s, which was then freed, and whose memory was reused",
-                         noun_of(&race->earlier), name_buffer(&former).text);
+        report_add_cause(
+            report,
+            "the earlier %s was given %s, which was then freed, and whose memory was reused",
+            noun_of(&race->earlier), name_buffer(&former).text);
     note_party(report, &facts->view, label_of(&race->later), &race->later, true);
     const struct phrase earlier =
         note_party(report, &facts->view, label_of(&race->earlier), &race->earlier, true);
     if (race->earlier.work.kind != WORK_ALLOCATION)
         note_briefly(report, "allocated", "", site_in(record, buffer.born_site));
     if (race->former.is_freed) {
-        note_briefly(report, "reused", "from the array allocated at", site_in(record, former.born_site));
+        note_briefly(report, "reused", "from the array allocated at",
+                     site_in(record, former.born_site));
         note_briefly(report, "freed", "", site_in(record, former.ended_site));
     }
     advise(race, earlier.text, is_from_script(record, &race->later), report);

@@ -17,7 +17,8 @@ static void state_read(const struct unwritten_use *use, cucheck_report *report)
                          name_buffer(&buffer).text);
         return;
     }
-    report_add_cause(report, "this kernel reads byte %" PRIu64 " of %s, which nothing had written, and %s",
+    report_add_cause(report,
+                     "this kernel reads byte %" PRIu64 " of %s, which nothing had written, and %s",
                      use->offset, name_buffer(&buffer).text,
                      use->is_index             ? "the value becomes part of an address"
                      : use->download.work.kind ? "a result that depends on it is downloaded"
@@ -52,12 +53,14 @@ bool rule_unwritten(const struct facts *facts, cucheck_report *report)
     name_kernel_of(report, record, &use->reader);
     state_read(use, report);
     if (use->is_grid_short)
-        report_add_cause(report, "the kernel that wrote the rest would have written those bytes too, with more blocks");
+        report_add_cause(
+            report,
+            "the kernel that wrote the rest would have written those bytes too, with more blocks");
     note_party(report, &facts->view, "read", &use->reader, true);
     note_briefly(report, "allocated", "", site_in(record, use->buffer.born_site));
-    const struct phrase writer = use->writer.work.kind
-                                     ? note_party(report, &facts->view, "written", &use->writer, false)
-                                     : (struct phrase){""};
+    const struct phrase writer =
+        use->writer.work.kind ? note_party(report, &facts->view, "written", &use->writer, false)
+                              : (struct phrase){""};
     if (use->download.work.kind)
         note_party(report, &facts->view, "result", &use->download, false);
     advise(use, writer.text, is_from_script(record, &use->reader), report);
