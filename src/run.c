@@ -103,6 +103,8 @@ static int run(char **argv, struct faults *faults, bool fails_on_fault)
     const bool has_failing_fault = faults->has_hang || (fails_on_fault && faults->has_fault);
     const bool has_finding =
         faults->has_finding || (has_failing_fault && !faults->has_expected_fault);
+    if (relay.status == 0 && !has_finding && !faults->expected.count)
+        strict_offer_other_runs(&faults->strict);
     if (faults->expected.count && has_run(relay.status) && !job->asked_to_end)
         return end_by_expectations(&faults->expected, relay.status, has_finding);
     return end_like(relay.status, has_finding, !faults->has_no_start);

@@ -42,3 +42,12 @@ const struct fault_notice *strict_find_no_start(struct strict_run *run)
     run->has_judged_start = true;
     return is_due ? &run->first_failure : NULL;
 }
+
+void strict_offer_other_runs(const struct strict_run *run)
+{
+    const enum guard_mode mode =
+        guard_mode_under(run->checks, find_guard_mode(getenv(GUARD_VARIABLE)));
+    const char *const offer = offer_other_guard_modes(mode);
+    if ((run->checks & STRICT_GUARD) && run->callers > run->unstarted && offer)
+        complain("--strict found nothing; %s", offer);
+}

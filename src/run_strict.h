@@ -21,4 +21,7 @@ void strict_note_no_start(struct strict_run *run, const struct fault_notice *not
 /* At the end, and once: the notice to report if CUDA started in no process; else NULL. */
 const struct fault_notice *strict_find_no_start(struct strict_run *run);
 
+/* After a clean run that has used CUDA. */
+void strict_offer_other_runs(const struct strict_run *run);
+
 #endif

@@ -41,3 +41,9 @@ const struct nccl_function *find_nccl_function(const char *symbol)
     }
     return NULL;
 }
+
+size_t size_of_nccl_type(unsigned type)
+{
+    static const uint8_t sizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
+    return type < COUNT_OF(sizes) ? sizes[type] : 0;
+}

@@ -46,6 +46,9 @@ struct nccl_function {
 /* NULL if the record has no use for it. */
 const struct nccl_function *find_nccl_function(const char *symbol);
 
+/* In bytes; 0 if unknown. */
+size_t size_of_nccl_type(unsigned type);
+
 static inline bool is_nccl_kernel(const char *symbol)
 {
     return strstr(symbol, "ncclDevKernel") || strstr(symbol, "ncclKernel") ||

@@ -11,6 +11,7 @@ enum work_kind {
     WORK_DOWNLOAD,
     WORK_COPY,
     WORK_FILL,
+    WORK_COLLECTIVE,
     WORK_ALLOCATION, /* these two are stream-ordered */
     WORK_FREE,
     WORK_HOST,

@@ -3,6 +3,7 @@
 #include "agent/accesses/budget.h"
 #include "agent/accesses/lock.h"
 #include "agent/accesses/options.h"
+#include "agent/collectives/operands.h"
 #include "agent/host_watch/host_watch.h"
 #include "agent/order/host.h"
 #include "agent/order/races.h"
@@ -42,6 +43,8 @@ static struct needs needs_of(const struct work *work)
 
 static void plan_watches(struct pending_work *pending, struct needs needs)
 {
+    if (pending->work->is_collective)
+        return;
     pending->is_waited_for |= needs.is_visible_to_host && pending->work->may_signal;
     if (access_options.checks_order && needs.is_visible_to_host && !pending->is_waited_for)
         pending->watches = plan_host_watches(pending->work);
@@ -168,6 +171,29 @@ void finish_work(struct pending_work *pending, CUstream stream, bool is_queued)
     let_go(pending->work);
 }
 
+/* NCCL's kernel stands for the operations that it was launched for. */
+static void enter_operands(CUstream handle, struct stream_state *stream)
+{
+    const struct operands *each;
+    join_clock(&stream->clock, &peers_clock);
+    for (size_t i = 0; (each = pending_operands(i)); i++) {
+        const bool is_there =
+            (each->stream ? as_pointer(each->stream) : CU_STREAM_LEGACY) == handle;
+        struct work *const work =
+            is_there ? new_buffer_work(WORK_COLLECTIVE, each->destination, each->size) : NULL;
+        if (!work)
+            continue;
+        work->name.site = each->site;
+        work->rows[SOURCE] = (struct rows){each->source, each->size, each->size, 1};
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            work->rows[side].width = work->rows[side].address ? each->size : 0;
+        enter_stream_work(work, stream);
+        release_work(work);
+    }
+    join_clock(&peers_clock, &stream->clock);
+    peers_clock.open_gate = 0;
+}
+
 void end_launch(const struct driver_call *call, struct pending_work *pending)
 {
     const struct event *const event = &call->event;
@@ -178,12 +204,15 @@ void end_launch(const struct driver_call *call, struct pending_work *pending)
         if (follow_attributes(event->launch.config, NULL) && stream->ends_with_kernel &&
             !has_passed(&host_clock, stream->last))
             work->overlapped = stream->last.serial;
-        enter_stream_work(work, stream);
-        stream->ends_with_kernel = true;
+        if (work->is_collective)
+            enter_operands(event->stream, stream);
+        else
+            enter_stream_work(work, stream);
+        stream->ends_with_kernel = !work->is_collective;
         follow_attributes(event->launch.config, &stream->clock);
         unlock_stream(stream);
         if (work->is_gate)
-            note_gate(event->stream, OPENED_BY_ANY_WORK);
+            note_gate(event->stream, work->is_collective ? OPENED_BY_PEERS : OPENED_BY_ANY_WORK);
         report_kept_races();
     }
     follow_suspicion(pending->suspicion, work, event->stream, is_queued);

@@ -17,7 +17,7 @@ struct ring {
     } each[RING_SIZE];
 };
 
-struct clock host_clock;
+struct clock host_clock, peers_clock;
 static struct ring signals, gates;
 static uint64_t last_lost_gate;
 
@@ -64,6 +64,8 @@ static const struct clock *openers_of(const struct point *gate)
 {
     if (!gate->is_pending)
         return &gate->clock;
+    if (gate->kind == OPENED_BY_PEERS)
+        return &peers_clock;
     return gate->kind == OPENED_BY_HOST ? &host_clock : clock_of_all_work();
 }
 

@@ -12,7 +12,10 @@
 /* All that the host may know to have finished. */
 extern struct clock host_clock;
 
-enum gate_kind { OPENED_BY_HOST, OPENED_BY_ANY_WORK };
+/* All that other ranks may know to have finished, and may pass on. */
+extern struct clock peers_clock;
+
+enum gate_kind { OPENED_BY_HOST, OPENED_BY_PEERS, OPENED_BY_ANY_WORK };
 
 struct mark {
     uint32_t number;

@@ -17,8 +17,9 @@ struct work {
     uint64_t overlapped; /* the serial of the work in front, if it may start before that ends */
     struct rows rows[SIDE_COUNT]; /* for all but a kernel */
     bool writes_zeros;
-    bool is_gate;                   /* a kernel that may wait for a flag */
-    bool may_signal;                /* or set one */
+    bool is_gate;    /* a kernel that may wait for a flag */
+    bool may_signal; /* or set one */
+    bool is_collective;
     bool is_raced;                  /* a report has named it */
     struct simulated_launch launch; /* with no code if that is unknown */
     struct footprint *footprint;    /* only the latest few are kept */

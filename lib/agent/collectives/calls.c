@@ -2,6 +2,7 @@
 
 #include "agent/collectives/groups.h"
 #include "agent/collectives/joining.h"
+#include "agent/collectives/operands.h"
 #include "agent/collectives/operations.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/shared_record.h"
@@ -67,6 +68,7 @@ before_operation(struct record *record, const struct driver_call *call, struct n
     wanted.stream = argument[1];
     wanted.order = ++record->groups.operations;
     wanted.site = site_of_call(record, call);
+    note_operands(call, &wanted);
     state->group = group_of(record, argument);
     if (!state->group)
         return;
@@ -163,8 +165,10 @@ __attribute__((hot)) static void after(struct record *record, const struct drive
         calling_thread.depth--;
     if (state->collective && (int)call->status == NCCL_INVALID_ARGUMENT)
         refuse_collective(state->group, state->collective);
-    if (calling_thread.depth == 0)
+    if (calling_thread.depth == 0) {
+        drop_pending_operands();
         settle_all(record, call);
+    }
 }
 
 static bool may_wait_for_ranks(enum nccl_action action)

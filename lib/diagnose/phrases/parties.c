@@ -10,9 +10,10 @@
 const char *noun_of(const struct party *party)
 {
     static const char *const nouns[WORK_KIND_COUNT] = {
-        [NO_WORK] = "piece of work",      [WORK_KERNEL] = "kernel", [WORK_UPLOAD] = "upload",
-        [WORK_DOWNLOAD] = "download",     [WORK_COPY] = "copy",     [WORK_FILL] = "memset",
-        [WORK_ALLOCATION] = "allocation", [WORK_FREE] = "free",     [WORK_HOST] = "host",
+        [NO_WORK] = "piece of work",          [WORK_KERNEL] = "kernel", [WORK_UPLOAD] = "upload",
+        [WORK_DOWNLOAD] = "download",         [WORK_COPY] = "copy",     [WORK_FILL] = "memset",
+        [WORK_ALLOCATION] = "allocation",     [WORK_FREE] = "free",     [WORK_HOST] = "host",
+        [WORK_COLLECTIVE] = "NCCL operation",
     };
     return nouns[party->work.kind % WORK_KIND_COUNT];
 }

@@ -63,7 +63,9 @@ static void advise_on_streams(const struct race *race, const char *earlier, bool
                         "if %s is not on the stream that allocated the freed tensor, call "
                         "record_stream on that tensor before it is freed",
                         earlier);
-    if (is_script)
+    if (is_script && race->earlier.work.kind == WORK_COLLECTIVE)
+        report_add_hint(report, "first call wait() on the handle of %s", earlier);
+    else if (is_script)
         report_add_hint(report, "%smake this stream wait for %s, with wait_stream or wait_event",
                         race->former.is_freed ? "or " : "", earlier);
     else
