@@ -11,13 +11,15 @@ static uint32_t apply_table(unsigned table, const uint32_t inputs[3])
     return result;
 }
 
-/* The results for each choice of all zeros or all ones in the unknown inputs. */
+/* The results for each choice of all zeros or all ones in the unknown bits of the inputs. */
 static void try_all_inputs(unsigned table, const struct cell cells[3], uint32_t results[8])
 {
     for (unsigned choice = 0; choice < 8; choice++) {
         uint32_t inputs[3];
-        for (unsigned i = 0; i < 3; i++)
-            inputs[i] = is_known(cells[i]) ? cells[i].bits : 0 - (choice >> i & 1U);
+        for (unsigned i = 0; i < 3; i++) {
+            const uint32_t known = known_bits(cells[i]);
+            inputs[i] = choice >> i & 1U ? cells[i].bits | ~known : cells[i].bits & known;
+        }
         results[choice] = apply_table(table, inputs);
     }
 }
@@ -55,10 +57,11 @@ static struct cell apply_to_cells(unsigned table, const struct cell cells[3], ui
             flags);
     uint32_t results[8];
     try_all_inputs(table, cells, results);
+    uint32_t varying = 0;
     for (unsigned choice = 1; choice < 8; choice++)
-        if ((results[choice] ^ results[0]) & mask)
-            return taint_after_logic(cells, results, flags);
-    return make_cell(results[0] & mask, flags & ~(unsigned)(UNKNOWN | POLLED));
+        varying |= (results[choice] ^ results[0]) & mask;
+    const struct cell tainted = taint_after_logic(cells, results, flags);
+    return tainted.taint ? tainted : partial_cell(results[0] & mask, ~varying, flags);
 }
 
 void execute_logic(struct thread *thread, const struct op *op)
@@ -88,7 +91,7 @@ void execute_predicate_logic(struct thread *thread, const struct op *op)
             write_predicate(thread, op->sets[i], apply_to_cells(tables[i], cells, 1));
 }
 
-static uint32_t funnel_shift(const struct op *op, uint32_t low, uint32_t high, uint32_t count)
+static uint32_t funnel_shift(uint32_t low, uint32_t high, uint32_t count, const struct op *op)
 {
     const bool is_signed = !op_flag(op, 73);
     const bool goes_right = op_flag(op, 76);
@@ -99,34 +102,42 @@ static uint32_t funnel_shift(const struct op *op, uint32_t low, uint32_t high, u
     return (uint32_t)(wide >> (op_flag(op, 80) ? 32U : 0U));
 }
 
+/* For a result made of bits from two words. `place` moves such bits, as `how` says. */
+static struct cell
+move_bits(uint32_t (*place)(uint32_t low, uint32_t high, uint32_t how, const struct op *op),
+          struct cell low, struct cell high, struct cell how, const struct op *op)
+{
+    const unsigned flags = low.flags | high.flags | how.flags;
+    const uint32_t bits = place(low.bits, high.bits, how.bits, op);
+    if (!(flags & UNKNOWN) || !is_known(how))
+        return make_cell(bits, flags);
+    const uint32_t from_low = low.taint ? place(low.bits, 0, how.bits, op) : 0;
+    const uint32_t from_high = high.taint ? place(0, high.bits, how.bits, op) : 0;
+    if (from_low)
+        return tainted_cell(low, from_low, role_after_moving_bits(low), flags);
+    if (from_high)
+        return tainted_cell(high, from_high, role_after_moving_bits(high), flags);
+    return partial_cell(bits, ~place(~known_bits(low), ~known_bits(high), how.bits, op), flags);
+}
+
 void execute_shift(struct thread *thread, const struct op *op)
 {
     const struct cell low = read_operand(thread, &op->operands[0], 0);
-    const struct cell amount = read_operand(thread, &op->operands[1], 0);
     const struct cell high = read_operand(thread, &op->operands[2], 0);
+    struct cell count = read_operand(thread, &op->operands[1], 0);
     const uint32_t width = op_flag(op, 74) ? 32 : 64;
-    const uint32_t clamped = amount.bits < width ? amount.bits : width;
-    const uint32_t count = op_flag(op, 75) ? amount.bits % width : clamped;
-    const unsigned flags = amount.flags | low.flags | high.flags;
-    struct cell result = make_cell(funnel_shift(op, low.bits, high.bits, count), flags);
-    if (flags & UNKNOWN && is_known(amount)) {
-        const struct cell source = low.taint ? low : high;
-        const uint32_t following = low.taint ? funnel_shift(op, low.bits, 0, count)
-                                             : funnel_shift(op, 0, high.bits, count);
-        const bool is_arithmetic = count % 8 && source.role == ROLE_COPY;
-        if (funnel_shift(op, is_known(low) ? 0 : UINT32_MAX, is_known(high) ? 0 : UINT32_MAX,
-                         count))
-            result =
-                tainted_cell(source, following,
-                             is_arithmetic ? ROLE_NONE : role_after_moving_bits(source), flags);
-        else
-            result.flags &= (uint8_t)~UNKNOWN;
-    }
+    const uint32_t clamped = count.bits < width ? count.bits : width;
+    count.bits = op_flag(op, 75) ? count.bits % width : clamped;
+    struct cell result = move_bits(funnel_shift, low, high, count, op);
+    /* Unless it moves whole bytes, a shift of a value that was just read is arithmetic. */
+    if (result.taint && count.bits % 8 && (low.role == ROLE_COPY || high.role == ROLE_COPY))
+        result.role = ROLE_NONE;
     write_result(thread, op, 0, result);
 }
 
-static uint32_t permute(uint32_t low, uint32_t high, uint32_t selector)
+static uint32_t permute(uint32_t low, uint32_t high, uint32_t selector, const struct op *op)
 {
+    (void)op;
     const uint64_t bytes = (uint64_t)high << 32U | low;
     uint32_t result = 0;
     for (unsigned i = 0; i < 4; i++, selector >>= 4U) {
@@ -138,22 +149,10 @@ static uint32_t permute(uint32_t low, uint32_t high, uint32_t selector)
 
 void execute_permute(struct thread *thread, const struct op *op)
 {
-    const struct cell low = read_operand(thread, &op->operands[0], 0);
-    const struct cell selector = read_operand(thread, &op->operands[1], 0);
-    const struct cell high = read_operand(thread, &op->operands[2], 0);
-    const unsigned flags = low.flags | selector.flags | high.flags;
-    struct cell result = make_cell(permute(low.bits, high.bits, selector.bits), flags);
-    if (flags & UNKNOWN && is_known(selector)) {
-        const uint32_t from_low = low.taint ? permute(low.bits, 0, selector.bits) : 0;
-        const struct cell source = from_low ? low : high;
-        if (permute(is_known(low) ? 0 : UINT32_MAX, is_known(high) ? 0 : UINT32_MAX, selector.bits))
-            result =
-                tainted_cell(source, from_low ? from_low : permute(0, high.bits, selector.bits),
-                             role_after_moving_bits(source), flags);
-        else
-            result.flags &= (uint8_t)~UNKNOWN;
-    }
-    write_result(thread, op, 0, result);
+    write_result(thread, op, 0,
+                 move_bits(permute, read_operand(thread, &op->operands[0], 0),
+                           read_operand(thread, &op->operands[2], 0),
+                           read_operand(thread, &op->operands[1], 0), op));
 }
 
 static uint32_t lowest_bits(uint32_t count)

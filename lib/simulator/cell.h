@@ -28,7 +28,9 @@ enum role {
     ROLE_LANE,
     ROLE_ACTIVE_LANES,
     ROLE_LEADING_LANE,
-    ROLE_IS_LEADER
+    ROLE_IS_LEADER,
+
+    ROLE_PARTLY_KNOWN = 16 /* plus a mask of the bytes that are known */
 };
 
 struct cell {
@@ -60,6 +62,53 @@ static inline struct cell tainted_cell(struct cell source, uint32_t bits, enum r
     if (!source.taint || !bits)
         return unknown_cell(flags);
     return (struct cell){bits, (uint8_t)(flags | UNKNOWN), (uint8_t)role, source.taint};
+}
+
+static inline uint32_t known_bits(struct cell cell)
+{
+    if (is_known(cell))
+        return UINT32_MAX;
+    const uint32_t bytes = cell.role & ROLE_PARTLY_KNOWN ? cell.role & 15U : 0;
+    return (bytes * 0x204081U & 0x01010101U) * 0xffU;
+}
+
+/* Only whole bytes stay known. */
+static inline struct cell partial_cell(uint32_t bits, uint32_t known, unsigned flags)
+{
+    if (known == UINT32_MAX)
+        return make_cell(bits, flags & ~(unsigned)(UNKNOWN | POLLED));
+    struct cell cell = make_cell(bits, flags | UNKNOWN);
+    for (unsigned i = 0; i < 4; i++)
+        if ((known >> 8 * i & 0xffU) == 0xff)
+            cell.role |= (uint8_t)(ROLE_PARTLY_KNOWN | 1U << i);
+    return cell;
+}
+
+static inline uint32_t low_bytes(uint32_t count)
+{
+    return UINT32_MAX >> (32 - 8 * count);
+}
+
+/* Some of its bytes, in the low bits of a cell. If they are unknown, so are the others. */
+static inline struct cell part_of_cell(struct cell cell, uint32_t offset, uint32_t size)
+{
+    const uint32_t mask = low_bytes(size);
+    const uint32_t bits = cell.bits >> 8 * offset & mask;
+    if (size == 4)
+        return cell;
+    if ((known_bits(cell) >> 8 * offset & mask) == mask)
+        return partial_cell(bits, UINT32_MAX, cell.flags);
+    return tainted_cell(cell, bits, cell.role, cell.flags);
+}
+
+/* What holds for both. `flags` are those of whatever chooses between them. */
+static inline struct cell one_of(struct cell one, struct cell other, unsigned flags)
+{
+    if (is_known(one) && is_known(other) && one.bits == other.bits)
+        return make_cell(one.bits, one.flags | other.flags);
+    const enum role role = one.role == other.role ? one.role : ROLE_REARRANGED;
+    return tainted_cell(one, one.taint == other.taint ? one.bits & other.bits : 0, role,
+                        one.flags | other.flags | flags);
 }
 
 /* Logic on predicates that may be unknown. */

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MAX_IDLE_STEPS = 2000, /* in a loop that leaves global memory alone */
+    IDLE_STEPS = 1000, /* the least for a loop that leaves global memory alone */
     ROUNDS_BEFORE_SKIPPING = 3
 };
 
@@ -82,7 +82,7 @@ static bool is_repeated(struct thread *thread, uint32_t at)
 static const struct region *find_long_loop(struct thread *thread, uint32_t at)
 {
     const bool is_late = thread->steps > thread->allowance;
-    const bool is_idle = thread->steps - thread->last_access > MAX_IDLE_STEPS;
+    const bool is_idle = thread->steps - thread->last_access > IDLE_STEPS + thread->extension / 16;
     if ((!is_late && !is_idle) || !is_repeated(thread, at))
         return NULL;
     const struct region *const region = region_after(thread->simulation->code, at);

@@ -159,7 +159,7 @@ static void decode_add(const struct decoder *decoder)
     if (!has_carry || !(decoder->row.layout & TESTS_TWO))
         op->tests[1] = TRUE_PREDICATE | NEGATED;
     if (decoder->number == IADD && op_flag(op, 73)) {
-        op->kind = has_carry ? OP_OPAQUE : OP_ADD_64;
+        op->kind = OP_ADD_64;
         set_result_count(op, 2);
     }
 }
@@ -202,8 +202,8 @@ static void decode_float(const struct decoder *decoder)
     }
     if (op->format == FORMAT_HALF && op_flag(op, decoder->number == HSETP2 ? 65 : 85))
         op->format = FORMAT_BFLOAT;
-    if (op->format == FORMAT_FLOAT && op->kind == OP_FLOAT_MULTIPLY && !op_flag(op, 86))
-        op->kind = OP_OPAQUE; /* it scales the product */
+    if (op->format == FORMAT_FLOAT && op->kind == OP_FLOAT_MULTIPLY && !op_field(op, 84, 3))
+        op->kind = OP_OPAQUE;
     for (unsigned i = 1; i < 3 && op->format == FORMAT_DOUBLE; i++)
         if (op->operands[i].source == FROM_NUMBER) {
             op->operands[i].high = op->operands[i].value;
@@ -273,9 +273,9 @@ static void decode_flow(const struct decoder *decoder, uint32_t index)
 
 static void decode_opaque(const struct decoder *decoder)
 {
-    enum { DMMA = 0x03f, LDS = 0x184, HGMMA = 0x1f0 };
+    enum { DMMA = 0x03f, LDS = 0x184, HGMMA = 0x1f0, SYSTEM_WIDE = 3 };
     struct op *const op = decoder->op;
-    if (decoder->number == MEMBAR && op_field(op, 76, 3) > 2)
+    if (decoder->number == MEMBAR && op_field(op, 76, 3) == SYSTEM_WIDE)
         op->effects |= SIGNALS;
     else if (decoder->number == LDG_256 || decoder->number == STG_256)
         decode_wide_access(decoder);
@@ -330,6 +330,7 @@ static void (*const details[OP_KINDS])(const struct decoder *) = {
     [OP_MOVE] = decode_move,
     [OP_SELECT] = decode_select,
     [OP_ADD] = decode_add,
+    [OP_ADD_64] = decode_add,
     [OP_MULTIPLY] = decode_multiply,
     [OP_MULTIPLY_WIDE] = decode_multiply,
     [OP_MULTIPLY_HIGH] = decode_multiply,

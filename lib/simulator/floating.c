@@ -35,13 +35,11 @@ static struct input read_input(const struct thread *thread, const struct op *op,
         op->format == FORMAT_DOUBLE ? read_operand(thread, operand, 1) : make_cell(0, 0);
     if (has_halves(op->format)) {
         half = operand->halves == HALVES_BOTH ? half : operand->halves == HALVES_HIGH;
-        low.bits = low.bits >> 16 * half & 0xffffU;
-        if (operand->halves == HALVES_OTHER)
-            low = unknown_cell(low.flags);
+        low = operand->halves == HALVES_OTHER ? unknown_cell(low.flags)
+                                              : part_of_cell(low, 2 * half, 2);
     }
     struct input input = {.flags = low.flags | high.flags, .source = high.taint ? high : low};
-    if (!input.source.bits)
-        input.source.taint = 0;
+
     if (input.flags & UNKNOWN)
         return input;
     input.real = unpack_real(join_words(low, high), op->format);
@@ -88,9 +86,13 @@ static void write_halves(struct thread *thread, const struct op *op, struct outp
     const struct cell source = low.source.taint ? low.source : high.source;
     const uint32_t mask =
         (low.source.taint ? 0xffffU : 0) | (high.source.taint == source.taint ? 0xffff0000U : 0);
-    write_output(thread, op,
-                 (struct output){low.bits | high.bits << 16U, low.flags | high.flags, source},
-                 mask);
+    const uint32_t known =
+        (low.flags & UNKNOWN ? 0 : 0xffffU) | (high.flags & UNKNOWN ? 0 : 0xffff0000U);
+    const unsigned flags = low.flags | high.flags;
+    write_result(thread, op, 0,
+                 source.taint
+                     ? tainted_cell(source, mask, ROLE_NONE, flags)
+                     : partial_cell((uint32_t)(low.bits | high.bits << 16U), known, flags));
 }
 
 /* A taint survives even a product with zero, since the unwritten bytes may be a NaN. */
@@ -116,8 +118,11 @@ void execute_float_arithmetic(struct thread *thread, const struct op *op)
 {
     const bool is_pair = has_halves(op->format);
     const enum rounding rounding = is_pair ? ROUND_NEAREST : rounding_of(op);
-    const struct input first = calculate(thread, op, 0, rounding);
-    if (!is_pair || op_flag(op, 78)) /* HADD2.F32 turns a half into a float */
+    struct input first = calculate(thread, op, 0, rounding);
+    if (op->kind == OP_FLOAT_MULTIPLY && op->format == FORMAT_FLOAT)
+        first.real.exponent +=
+            (int32_t)op_field(op, 84, 3) - 4; /* FMUL may scale by a power of two */
+    if (!is_pair || op_flag(op, 78))          /* HADD2.F32 turns a half into a float */
         write_output(thread, op,
                      round_output(op, first, is_pair ? FORMAT_FLOAT : op->format, rounding),
                      UINT32_MAX);

@@ -17,10 +17,8 @@ void execute_select(struct thread *thread, const struct op *op)
         struct cell cell = choice.bits ? a : b;
         if (is_known(choice))
             cell.flags |= choice.flags;
-        else if (is_known(a) && is_known(b) && a.bits == b.bits)
-            cell = make_cell(a.bits, a.flags | b.flags);
         else
-            cell = unknown_cell(a.flags | b.flags | choice.flags);
+            cell = one_of(a, b, choice.flags);
         write_result(thread, op, word, cell);
     }
 }
@@ -57,6 +55,18 @@ static bool scales_reciprocal(const struct op *op, const struct cell terms[3])
            (terms[1].bits == 0x0ffffffe || terms[1].bits == 0x1ffffffe);
 }
 
+/* Only the sum of two carries matters, so a lone one says nothing when there are two. */
+static void write_carries(struct thread *thread, const struct op *op, uint64_t carries,
+                          unsigned flags)
+{
+    if (!op->written_predicates)
+        return;
+    if (is_always(op->sets[0]) || carries > (is_always(op->sets[1]) ? 1U : 2U))
+        flags |= UNKNOWN;
+    write_predicate(thread, op->sets[0], make_cell(carries > 0, flags));
+    write_predicate(thread, op->sets[1], make_cell(carries > 1, flags));
+}
+
 void execute_add(struct thread *thread, const struct op *op)
 {
     const struct cell carry = read_predicate(thread, op->tests[0]);
@@ -78,21 +88,16 @@ void execute_add(struct thread *thread, const struct op *op)
     else if (flags & UNKNOWN)
         result = unknown_sum(terms, subtracts, flags);
     write_result(thread, op, 0, result);
-    if (!op->written_predicates)
-        return;
-    /* Only the sum of two carries matters, so a lone one says nothing when there are two. */
-    const uint64_t carries = sum >> 32U;
-    if (is_always(op->sets[0]) || (carries > 1 && is_always(op->sets[1])) || carries > 2)
-        flags |= UNKNOWN;
-    write_predicate(thread, op->sets[0], make_cell(carries > 0, flags));
-    write_predicate(thread, op->sets[1], make_cell(carries > 1, flags));
+    write_carries(thread, op, sum >> 32U, flags);
 }
 
 void execute_add_64(struct thread *thread, const struct op *op)
 {
+    const struct cell carry = read_predicate(thread, op->tests[0]);
+    const struct cell other_carry = read_predicate(thread, op->tests[1]);
     struct cell words[2][3];
-    uint64_t sum = 0;
-    unsigned flags[2] = {0};
+    uint128 sum = carry.bits + other_carry.bits;
+    unsigned flags[2] = {carry.flags | other_carry.flags, 0};
     bool subtracts = false;
     for (unsigned i = 0; i < 3; i++) {
         for (unsigned word = 0; word < 2; word++) {
@@ -100,12 +105,11 @@ void execute_add_64(struct thread *thread, const struct op *op)
             flags[word] |= words[word][i].flags;
         }
         const uint64_t term = join_words(words[0][i], words[1][i]);
-        sum += op->operands[i].is_negated ? -term : term;
+        sum += op->operands[i].is_negated ? (uint128)~term + !op_flag(op, 74) : term;
         subtracts |= op->operands[i].is_negated;
     }
     flags[1] |= flags[0];
-    if (op->written_predicates)
-        forget_results(thread, op, flags[1]);
+    write_carries(thread, op, (uint64_t)(sum >> 64U), flags[1]);
     for (unsigned word = 0; word < 2; word++)
         write_result(thread, op, word,
                      flags[word] & UNKNOWN ? unknown_sum(words[word], subtracts, flags[word])

@@ -65,7 +65,7 @@ static uint32_t word_size(const struct op *op)
 
 static uint32_t word_mask(const struct op *op)
 {
-    return UINT32_MAX >> (32 - 8 * word_size(op));
+    return low_bytes(word_size(op));
 }
 
 static void write_loaded(struct thread *thread, const struct op *op, unsigned word,
@@ -228,7 +228,7 @@ static void store_global(struct thread *thread, const struct op *op, uint64_t ad
         access.size = (end - first) * word_size(op);
         access.has_value = is_exact(cells[first]) && is_exact(high);
         if (access.has_value)
-            access.value = join_words(make_cell(cells[first].bits & word_mask(op), 0), high);
+            access.value = join_words(cells[first], high);
         if (origin != IS_CLEAN)
             access.computed_from = thread->taints[cells[first].taint - 1].address;
         access.is_copy = origin == IS_COPIED;
@@ -257,7 +257,8 @@ void execute_store(struct thread *thread, const struct op *op)
     const struct address address = find_address(thread, op);
     struct cell cells[MAX_WORDS] = {0};
     for (uint32_t word = 0; word < word_count(op); word++) {
-        cells[word] = read_operand(thread, &op->operands[DATA], word);
+        cells[word] =
+            part_of_cell(read_operand(thread, &op->operands[DATA], word), 0, word_size(op));
         thread->has_stored_polled |= cells[word].flags & POLLED && address.target != TO_GLOBAL;
     }
     if (address.is_known && address.target == TO_GLOBAL) {

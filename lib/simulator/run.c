@@ -142,6 +142,19 @@ static executor *const executors[OP_BRANCH] = {
     [OP_BULK_COPY] = execute_opaque,
 };
 
+/* An op with an unknown guard leaves either its result, or the old value. */
+static void execute_perhaps(struct thread *thread, const struct op *op, struct cell guard)
+{
+    struct cell *const result = &thread->cells[op->results[0].first];
+    const struct cell old = *result;
+    if (op->results[0].count != 1 || op->written_predicates || op->effects) {
+        execute_unknown(thread, op, guard.flags);
+        return;
+    }
+    executors[op->kind](thread, op);
+    *result = one_of(old, *result, guard.flags);
+}
+
 static void execute(struct thread *thread, const struct op *op)
 {
     const struct cell guard = read_predicate(thread, op->guard);
@@ -152,7 +165,7 @@ static void execute(struct thread *thread, const struct op *op)
     else if (op->kind == OP_LOAD || op->kind == OP_STORE || op->kind == OP_ATOMIC)
         doubt_access(thread, op, guard);
     else
-        execute_unknown(thread, op, guard.flags);
+        execute_perhaps(thread, op, guard);
     thread->passed |= op->effects & MEETS_THREADS;
 }
 

@@ -48,6 +48,7 @@ struct searcher {
 /* What one instruction did in one thread. */
 struct reach {
     bool is_reached;
+    uint32_t index; /* of its first access, among all of the thread's */
     uint64_t first;
     uint64_t nearest; /* its highest address below the goal's end, or 0 */
 };
@@ -82,24 +83,24 @@ bool search_footprint(const struct footprint *footprint, const struct goal *goal
     return false;
 }
 
-static uint32_t *coordinate_of(struct position *position, unsigned coordinate)
-{
-    return coordinate < 3 ? &position->block[coordinate] : &position->thread[coordinate - 3];
-}
-
 static uint32_t extent_of(const struct searcher *searcher, unsigned coordinate)
 {
     const struct shape *const shape = &searcher->simulation->launch->shape;
     return coordinate < 3 ? shape->grid[coordinate] : shape->block[coordinate - 3];
 }
 
+/* A thread that is moved out of its block goes on into the next one. */
 static bool apply_move(const struct searcher *searcher, struct position *position, struct move move)
 {
-    uint32_t *const value = coordinate_of(position, move.coordinate);
-    const int64_t moved = *value + move.step;
-    if (moved < 0 || moved >= extent_of(searcher, move.coordinate))
+    const struct shape *const shape = &searcher->simulation->launch->shape;
+    const unsigned axis = move.coordinate % 3;
+    const int64_t width = shape->block[axis];
+    const int64_t index = position->block[axis] * width + position->thread[axis] +
+                          (move.coordinate < 3 ? move.step * width : move.step);
+    if (index < 0 || index >= shape->grid[axis] * width)
         return false;
-    *value = (uint32_t)moved;
+    position->block[axis] = (uint32_t)(index / width);
+    position->thread[axis] = (uint32_t)(index % width);
     return true;
 }
 
@@ -109,8 +110,8 @@ static const struct past_run *recall_or_run(struct searcher *searcher, struct po
 {
     struct simulation *const simulation = searcher->simulation;
     uint32_t hash = 0;
-    for (unsigned i = 0; i < COORDINATES; i++)
-        hash = (hash + *coordinate_of(&position, i)) * 0x9e3779b1U;
+    for (unsigned axis = 0; axis < 3; axis++)
+        hash = (hash + (position.block[axis] << 10U) + position.thread[axis]) * 0x9e3779b1U;
     struct past_run *const run = &searcher->runs[hash / (UINT32_MAX / RUN_SLOTS + 1)];
     if (run->is_made && (run->is_whole || is_probe) &&
         memcmp(&run->position, &position, sizeof position) == 0)
@@ -147,7 +148,7 @@ static struct reach visit(struct searcher *searcher, struct position position, u
         if (access->instruction != instruction)
             continue;
         if (!reach.is_reached)
-            reach = (struct reach){true, access->address, 0};
+            reach = (struct reach){true, i, access->address, 0};
         if (access->address > reach.nearest &&
             (access->address < goal->start || access->address - goal->start < goal->size))
             reach.nearest = access->address;
@@ -165,25 +166,38 @@ static void add_move(struct searcher *searcher, struct move move)
     searcher->moves[at] = move;
 }
 
+/* How far that thread's access lies above the origin's, or 0. In an unrolled loop, a thread with
+ * fewer rounds may make the matching access by another instruction. */
+static uint64_t measure_stride(struct searcher *searcher, struct position position,
+                               uint32_t instruction, struct reach origin)
+{
+    const struct reach reach = visit(searcher, position, instruction, true);
+    const struct past_run *const run = recall_or_run(searcher, position, true);
+    uint64_t address = reach.first > origin.first ? reach.first : UINT64_MAX;
+    if (run && origin.index < run->count) {
+        const uint64_t other =
+            searcher->simulation->accesses.each[run->first + origin.index].address;
+        address = other > origin.first && other < address ? other : address;
+    }
+    return address == UINT64_MAX ? 0 : address - origin.first;
+}
+
 /* Lists the moves from there that raise the instruction's address, the longest first. */
 static void measure_moves(struct searcher *searcher, struct position start, uint32_t instruction)
 {
     const struct reach origin = visit(searcher, start, instruction, true);
     searcher->move_count = 0;
     for (unsigned coordinate = 0; origin.is_reached && coordinate < COORDINATES; coordinate++)
-        for (int64_t direction = -1; direction <= 1; direction += 2) {
-            struct move move = {coordinate, direction, 0};
-            for (struct position probe = start; apply_move(searcher, &probe, move); probe = start) {
-                const struct reach reach = visit(searcher, probe, instruction, true);
-                /* A thread with fewer rounds may do the same work by another instruction. */
-                if (reach.is_reached)
-                    move.stride = reach.first > origin.first ? reach.first - origin.first : 0;
+        for (int64_t size = 1; size < extent_of(searcher, coordinate) && !searcher->is_found;
+             size *= 2)
+            for (int64_t step = -size; step <= size; step += 2 * size) {
+                struct move move = {coordinate, step, 0};
+                struct position probe = start;
+                if (apply_move(searcher, &probe, move))
+                    move.stride = measure_stride(searcher, probe, instruction, origin);
                 if (move.stride)
                     add_move(searcher, move);
-                move.step *= 2;
-                move.stride *= 2;
             }
-        }
 }
 
 /* Where the goal would be if the strides just added up. */
@@ -194,20 +208,6 @@ static struct position predict(const struct searcher *searcher, struct position 
         if (searcher->moves[i].stride <= gap && apply_move(searcher, &position, searcher->moves[i]))
             gap -= searcher->moves[i].stride;
     return position;
-}
-
-static void visit_neighbours(struct searcher *searcher, struct position position,
-                             uint32_t instruction)
-{
-    for (unsigned axis = 0; axis < 3; axis++) {
-        struct position next = position;
-        if (apply_move(searcher, &next, (struct move){3 + axis, 1, 0})) {
-            visit(searcher, next, instruction, false);
-        } else if (apply_move(searcher, &next, (struct move){axis, 1, 0})) {
-            next.thread[axis] = 0;
-            visit(searcher, next, instruction, false);
-        }
-    }
 }
 
 static void approach(struct searcher *searcher, const struct access *lowest)
@@ -233,8 +233,6 @@ static void approach(struct searcher *searcher, const struct access *lowest)
             position = next;
         }
     }
-    /* The thread that the search began with may not have been the first of its block. */
-    visit_neighbours(searcher, position, instruction);
 }
 
 /* The lowest samples of the instructions that come nearest to the goal from below. */

@@ -33,11 +33,6 @@ struct access_list {
     struct access *each;
 };
 
-struct stack_word {
-    struct cell cell;
-    uint8_t known_bytes; /* a mask, for a cell that is unknown as a whole */
-};
-
 struct thread {
     struct simulation *simulation;
     struct position position;
@@ -75,7 +70,7 @@ struct thread {
     struct access taints[MAX_TAINTS];
     struct cell cells[PLACES + 4]; /* a wide operand may run past the last register */
     uint32_t stack_used;           /* in words, from the top; all below are unknown */
-    struct stack_word stack[STACK_WORDS];
+    struct cell stack[STACK_WORDS];
 };
 
 struct simulation {
