@@ -12,13 +12,15 @@ static const struct header_layout {
     uint16_t stack_top;
     uint16_t local_window;
     uint16_t shared_window;
+    uint16_t bank_address;
+    uint16_t parameter_address;
     uint16_t shared_bytes;
     uint16_t cluster; /* its size, the reciprocals of that, and the grid in clusters */
     uint16_t cluster_blocks;
 } layouts[] = {
-    {100, 0x360, 0x370, 0x37c, 0x2f8, 0, 0, 0, 0},
-    {90, 0, 0xc, 0x28, 0x20, 0, 0x2c, 0x144, 0x188},
-    {0, 0, 0xc, 0x28, 0x20, 0x18, 0x2c, 0, 0},
+    {100, 0x360, 0x370, 0x37c, 0x2f8, 0, 0, 0x348, 0, 0, 0},
+    {90, 0, 0xc, 0x28, 0x20, 0, 0xc0, 0x198, 0x2c, 0x144, 0x188},
+    {0, 0, 0xc, 0x28, 0x20, 0x18, 0, 0, 0x2c, 0, 0},
 };
 
 static void set_word(struct simulation *simulation, unsigned offset, unsigned index, uint32_t value,
@@ -28,9 +30,10 @@ static void set_word(struct simulation *simulation, unsigned offset, unsigned in
         simulation->header[offset / 4 + index] = make_cell(value, flags);
 }
 
-static void set_window(struct simulation *simulation, unsigned offset, uint32_t window)
+static void set_window(struct simulation *simulation, unsigned offset, uint32_t window,
+                       uint32_t low)
 {
-    set_word(simulation, offset, 0, 0, INVENTED);
+    set_word(simulation, offset, 0, low, INVENTED);
     set_word(simulation, offset, 1, window, INVENTED);
 }
 
@@ -66,8 +69,11 @@ void describe_launch(struct simulation *simulation)
     }
     set_word(simulation, layout->stack_top, 0, STACK_TOP, INVENTED);
     set_word(simulation, layout->shared_bytes, 0, shape->shared_bytes, 0);
-    set_window(simulation, layout->local_window, LOCAL_WINDOW);
-    set_window(simulation, layout->shared_window, SHARED_WINDOW);
+    set_window(simulation, layout->local_window, LOCAL_WINDOW, 0);
+    set_window(simulation, layout->shared_window, SHARED_WINDOW, 0);
+    set_window(simulation, layout->bank_address, PARAMETER_WINDOW, 0);
+    set_window(simulation, layout->parameter_address, PARAMETER_WINDOW,
+               simulation->code->first_parameter);
     memset(simulation->cluster, 0, sizeof simulation->cluster);
     describe_cluster(simulation, layout);
 }

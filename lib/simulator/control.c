@@ -140,6 +140,14 @@ static bool branch_indirectly(struct thread *thread, const struct op *op, uint32
     return give_up(thread);
 }
 
+/* Only in the kernel's own section, which starts at op 0, is a known address compared. */
+static bool returns_elsewhere(const struct thread *thread, const struct op *op)
+{
+    const struct cell address = read_operand(thread, &op->operands[0], 0);
+    return thread->depth && is_known(address) && op->flow.target == 0 && !op_flag(op, 85) &&
+           address.bits != thread->returns[thread->depth - 1] * INSTRUCTION_SIZE;
+}
+
 static bool take(struct thread *thread, const struct op *op, uint32_t at)
 {
     switch (op->kind) {
@@ -157,7 +165,7 @@ static bool take(struct thread *thread, const struct op *op, uint32_t at)
         thread->next = op->flow.target;
         return true;
     case OP_RETURN:
-        return leave_function(thread);
+        return returns_elsewhere(thread, op) ? give_up(thread) : leave_function(thread);
     default:
         return false;
     }

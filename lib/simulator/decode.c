@@ -249,8 +249,8 @@ static void decode_branch_condition(const struct decoder *decoder)
     } else if (decoder->form != FORM_B_IS_NUMBER || op_flag(op, 91)) {
         op->kind = OP_UNKNOWN;
     }
-    /* Such a branch is taken by all lanes or none, whatever this lane's predicate is. */
-    if (mode == UNIFORM && (!is_always(op->guard) || !is_always(op->tests[0])))
+    /* BRA.U.ANY is taken by all lanes if one wants it. */
+    if (mode == UNIFORM && op_flag(op, 84) && (!is_always(op->guard) || !is_always(op->tests[0])))
         op->operands[0].source = FROM_UNKNOWN;
 }
 
@@ -353,6 +353,8 @@ static void (*const details[OP_KINDS])(const struct decoder *) = {
     [OP_LOAD] = decode_memory_access,
     [OP_STORE] = decode_memory_access,
     [OP_ATOMIC] = decode_memory_access,
+    [OP_TENSOR_COPY] = decode_bulk_copy,
+    [OP_BULK_COPY] = decode_bulk_copy,
 };
 
 static bool has_other_modifiers(const struct decoder *decoder)

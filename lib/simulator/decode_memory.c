@@ -132,7 +132,12 @@ static void decode_copy_address(const struct decoder *decoder)
     struct op *const op = decoder->op;
     op->memory.offset = (int32_t)signed_bits_at(op->bits, 32, 12);
     op->memory.has_wide_base = true;
-    if (!op_flag(op, 91) || !op_flag(op, 76))
+    if (op_flag(op, 91) && op_flag(op, 76))
+        return;
+    if (op_flag(op, 91) && decoder->sm < 100 && decoder->form == FORM_C_IS_UNIFORM &&
+        op_flag(op, 70))
+        op->operands[UNIFORM_BASE] = register_operand(decoder, 64, true);
+    else
         op->operands[BASE] = unknown_operand;
 }
 
@@ -169,6 +174,23 @@ void decode_memory_access(const struct decoder *decoder)
     if (op->memory.space != IN_LOCAL)
         decode_order(decoder, kind == OP_LOAD || op->results[0].count, kind != OP_LOAD);
     set_size(op, access_size(decoder));
+}
+
+void decode_bulk_copy(const struct decoder *decoder)
+{
+    enum { FROM_GLOBAL = 1, TO_GLOBAL = 2 };
+    struct op *const op = decoder->op;
+    const unsigned direction = op_field(op, 73, 2);
+    op->operands[0] = register_operand(decoder, 24, true);
+    op->operands[1] = register_operand(decoder, 32, true);
+    op->memory.is_strong = decoder->number == UTMAREDG;
+    if (op->kind == OP_TENSOR_COPY)
+        return;
+    op->operands[2] = register_operand(decoder, 64, true);
+    if (direction == FROM_GLOBAL)
+        op->effects &= (uint16_t)~WRITES_GLOBAL;
+    else if (direction != TO_GLOBAL)
+        op->kind = OP_OPAQUE;
 }
 
 /* Only the memory order of a 256-bit access is decoded. */

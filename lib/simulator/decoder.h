@@ -32,6 +32,7 @@ static inline void set_result_count(struct op *op, unsigned count)
 
 void decode_constant_load(const struct decoder *decoder);
 void decode_memory_access(const struct decoder *decoder);
+void decode_bulk_copy(const struct decoder *decoder);
 void decode_wide_access(const struct decoder *decoder);
 
 #endif

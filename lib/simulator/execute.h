@@ -29,6 +29,9 @@ int32_t shuffle_source(const struct thread *thread, const struct op *op, bool *i
 /* memory.c */
 executor execute_load_constant, execute_load, execute_store, execute_atomic, execute_test_space;
 
+/* bulk_copy.c */
+executor execute_tensor_copy, execute_bulk_copy;
+
 /* For a load, a store or an atomic whose guard is unknown. */
 void doubt_access(struct thread *thread, const struct op *op, struct cell guard);
 

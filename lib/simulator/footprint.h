@@ -25,7 +25,7 @@ struct simulated_launch {
 
 enum access_kind { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC };
 
-enum { MAX_ACCESS_SIZE = 1024 }; /* a longer copy is reported in parts */
+enum { MAX_ACCESS_SIZE = 2048 }; /* a longer copy is reported in parts */
 
 struct access {
     uint64_t address;

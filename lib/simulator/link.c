@@ -1,5 +1,6 @@
 /* Puts a kernel and the functions that it calls into one list of ops, as the loader would. */
 #include "simulator/cubin.h"
+#include "simulator/opcodes.h"
 #include "simulator/program.h"
 
 #include <stdlib.h>
@@ -176,8 +177,9 @@ static bool has_return_address(const struct op *first, const struct op *call)
     const uint32_t address = (uint32_t)(call - first + 1) * INSTRUCTION_SIZE;
     for (const struct op *op = call; op > first && call - op < CALL_SETUP;) {
         op--;
-        if (op->kind == OP_MOVE && op->operands[1].source == FROM_NUMBER &&
-            op->operands[1].value == address)
+        const bool is_relocated = op->kind == OP_OPAQUE && op_field(op, 0, 9) == MOV;
+        if (is_relocated || (op->kind == OP_MOVE && op->operands[1].source == FROM_NUMBER &&
+                             op->operands[1].value == address))
             return true;
     }
     return false;

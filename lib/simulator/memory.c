@@ -288,6 +288,9 @@ void execute_atomic(struct thread *thread, const struct op *op)
         note_unknown_address(thread, op, &address);
     }
     forget_loaded(thread, op, &address);
+    /* A generic atomic tells whether it could be done, as it always can in global memory. */
+    if (op->memory.space == IN_ANY && address.target == TO_GLOBAL)
+        write_predicate(thread, op->sets[0], make_cell(1, 0));
 }
 
 void doubt_access(struct thread *thread, const struct op *op, struct cell guard)

@@ -26,6 +26,7 @@ enum {
 #define ROW(kind, width, layout, modifiers) {kind, width, layout, modifiers, 0, 0}
 #define FLOAT(kind, width, layout, modifiers, format) {kind, width, layout, modifiers, 0, format}
 #define MEMORY(kind, width, layout, effects) {kind, width, layout, MEMORY_BITS, effects, 0}
+#define COPY(kind, modifiers, effects) {kind, WRITES_NONE, IS_UNIFORM, BITS(75, 76) | (modifiers), effects, 0}
 #define FLOW(kind, layout, effects) {kind, WRITES_NONE, TESTS_ONE | (layout), BITS(72, 90), effects, 0}
 
 static const struct opcode rows[OPCODES] = {
@@ -182,13 +183,13 @@ static const struct opcode rows[OPCODES] = {
     [0x1b0] = OPAQUE(WRITES_NONE, 0, 0),                                                      /* ARRIVES */
     [0x1b1] = OPAQUE(WRITES_NONE, 0, MEETS_THREADS),                                          /* SYNCS.CCTL */
     [0x1b2] = OPAQUE(WRITES_TWO, IS_UNIFORM, MEETS_THREADS),                                  /* SYNCS.EXCH */
-    [0x1b4] = OPAQUE(WRITES_NONE, IS_UNIFORM, LOADS),                                         /* UTMALDG */
-    [0x1b5] = OPAQUE(WRITES_NONE, IS_UNIFORM, STORES),                                        /* UTMASTG */
-    [0x1b6] = OPAQUE(WRITES_NONE, IS_UNIFORM, STORES),                                        /* UTMAREDG */
+    [0x1b4] = COPY(OP_TENSOR_COPY, BITS(79, 81), LOADS),                                      /* UTMALDG */
+    [0x1b5] = COPY(OP_TENSOR_COPY, BITS(79, 81), STORES),                                     /* UTMASTG */
+    [UTMAREDG] = COPY(OP_TENSOR_COPY, BITS(79, 81) | BITS(87, 89), STORES),
     [0x1b7] = OPAQUE(WRITES_NONE, IS_UNIFORM, 0),                                             /* UTMACMDFLUSH */
     [0x1b8] = OPAQUE(WRITES_NONE, IS_UNIFORM, 0),                                             /* UTMAPF */
     [0x1b9] = OPAQUE(WRITES_NONE, IS_UNIFORM, 0),                                             /* UTMACCTL */
-    [0x1ba] = OPAQUE(WRITES_NONE, IS_UNIFORM, STORES),                                        /* UBLKCP */
+    [0x1ba] = COPY(OP_BULK_COPY, BITS(73, 74) | BITS(81, 82), STORES),                        /* UBLKCP */
     [0x1bb] = OPAQUE(WRITES_NONE, IS_UNIFORM, STORES),                                        /* UBLKRED */
     [0x1bc] = OPAQUE(WRITES_NONE, IS_UNIFORM, 0),                                             /* UBLKPF */
     [0x1bd] = OPAQUE(WRITES_NONE, 0, 0),                                                      /* STAS */

@@ -138,8 +138,8 @@ static executor *const executors[OP_BRANCH] = {
     [OP_STORE] = execute_store,
     [OP_ATOMIC] = execute_atomic,
     [OP_TEST_SPACE] = execute_test_space,
-    [OP_TENSOR_COPY] = execute_opaque,
-    [OP_BULK_COPY] = execute_opaque,
+    [OP_TENSOR_COPY] = execute_tensor_copy,
+    [OP_BULK_COPY] = execute_bulk_copy,
 };
 
 /* An op with an unknown guard leaves either its result, or the old value. */

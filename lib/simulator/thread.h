@@ -84,6 +84,7 @@ struct simulation {
     struct thread thread;
     struct thread lender;
     bool has_lender;
+    unsigned char scratch[MAX_ACCESS_SIZE];
 };
 
 /* Of 1, 2 or 4 bytes, zero-extended. */
