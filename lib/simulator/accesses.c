@@ -27,11 +27,10 @@ struct access describe_access(const struct thread *thread, const struct op *op,
     access.may_follow_poll = thread->has_polled || (has_met && code->traits.may_poll);
     access.may_follow_wait = code->waits_for_kernel &&
                              thread->passed & (WAITS_FOR_KERNEL | MEETS_THREADS | READS_STRONGLY);
-    /* At a barrier, a thread may also learn what another block wrote, by that block's flag. */
     access.may_follow_write =
         kind != ACCESS_WRITE &&
-        (thread->passed & READS_STRONGLY || has_written(thread, address, size) ||
-         (code->shares_writes && thread->passed & (MEETS_THREADS | FENCES)));
+        (access.may_follow_poll || thread->passed & (READS_STRONGLY | FENCES) ||
+         (has_met && code->shares_writes) || has_written(thread, address, size));
     return access;
 }
 

@@ -42,11 +42,8 @@ static bool is_held_back(const struct simulated_launch *launch, const struct acc
     struct simulation *const simulation = start_simulation(launch, steps);
     if (!simulation)
         return false;
-    struct position position;
-    for (unsigned i = 0; i < 3; i++) {
-        position.block[i] = i == axis ? launch->shape.grid[i] - 1 : write->block[i];
-        position.thread[i] = write->thread[i];
-    }
+    struct position position = position_of(write);
+    position.block[axis] = launch->shape.grid[axis] - 1;
     bool is_held = !run_thread(simulation, &position, steps)->is_cut;
     for (size_t i = 0; i < simulation->accesses.count; i++)
         is_held &= simulation->accesses.each[i].instruction != write->instruction;

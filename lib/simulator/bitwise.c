@@ -149,10 +149,10 @@ static uint32_t permute(uint32_t low, uint32_t high, uint32_t selector, const st
 
 void execute_permute(struct thread *thread, const struct op *op)
 {
+    const struct cell low = without_invention(read_operand(thread, &op->operands[0], 0));
+    const struct cell high = without_invention(read_operand(thread, &op->operands[2], 0));
     write_result(thread, op, 0,
-                 move_bits(permute, read_operand(thread, &op->operands[0], 0),
-                           read_operand(thread, &op->operands[2], 0),
-                           read_operand(thread, &op->operands[1], 0), op));
+                 move_bits(permute, low, high, read_operand(thread, &op->operands[1], 0), op));
 }
 
 static uint32_t lowest_bits(uint32_t count)

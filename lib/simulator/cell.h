@@ -84,6 +84,12 @@ static inline struct cell partial_cell(uint32_t bits, uint32_t known, unsigned f
     return cell;
 }
 
+/* For a word whose bytes are mixed with others, which should not count as made up too. */
+static inline struct cell without_invention(struct cell cell)
+{
+    return cell.flags & INVENTED ? unknown_cell(cell.flags & POLLED) : cell;
+}
+
 static inline uint32_t low_bytes(uint32_t count)
 {
     return UINT32_MAX >> (32 - 8 * count);

@@ -26,8 +26,11 @@ static bool leave_function(struct thread *thread)
     return true;
 }
 
-static bool depends_on_strong_read(const struct thread *thread, const struct region *region)
+static bool may_wait_for_flag(const struct thread *thread, const struct region *region)
 {
+    /* With a fence in it, a loop can wait on a plain read. */
+    if (region->effects & FENCES && region->effects & TOUCHES_GLOBAL)
+        return true;
     if (region->effects & READS_STRONGLY ||
         (region->effects & READS_NEARBY && thread->has_stored_polled))
         return true;
@@ -38,7 +41,7 @@ static bool depends_on_strong_read(const struct thread *thread, const struct reg
     return false;
 }
 
-static void forget_writes(struct thread *thread, const struct region *region, unsigned flags)
+static void forget_writes(struct thread *thread, const struct region *region)
 {
     const struct cell stack = thread->cells[STACK_REGISTER];
     if (region->writes_anywhere_locally || (region->effects & WRITES_LOCAL && !is_known(stack)))
@@ -49,7 +52,7 @@ static void forget_writes(struct thread *thread, const struct region *region, un
     for (unsigned word = 0; word < PLACE_WORDS; word++)
         for (uint64_t left = region->writes[word]; left; left &= left - 1) {
             struct cell *const cell = &thread->cells[64 * word + (unsigned)__builtin_ctzll(left)];
-            *cell = unknown_cell(flags | (cell->flags & POLLED));
+            *cell = unknown_cell(cell->flags & POLLED);
         }
 }
 
@@ -57,10 +60,10 @@ static bool skip_region(struct thread *thread, const struct region *region)
 {
     if (!region || region->effects & STOPS)
         return give_up(thread);
-    thread->has_polled |= depends_on_strong_read(thread, region);
+    thread->has_polled |= may_wait_for_flag(thread, region);
     thread->passed |= region->effects;
     note_unknown_accesses(thread, region->effects);
-    forget_writes(thread, region, 0);
+    forget_writes(thread, region);
     thread->next = region->rejoin;
     return region->rejoin != NO_OP || leave_function(thread);
 }
@@ -122,7 +125,7 @@ static bool pass_unknown_branch(struct thread *thread, uint32_t at, unsigned fla
     if (code->is_doomed[at])
         return false;
     thread->next = only_way_on(code, at);
-    /* A loop with a trap as its only other way out is cut short by the limit on steps. */
+
     return thread->next != NO_OP || skip_region(thread, region_after(code, at));
 }
 

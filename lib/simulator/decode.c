@@ -141,7 +141,8 @@ static void decode_select(const struct decoder *decoder)
     if (decoder->number == FSEL || decoder->number == UFSEL) {
         if (op->operands[1].is_negated || op->operands[1].is_absolute)
             op->kind = OP_OPAQUE;
-    } else if (swaps_operands(decoder->form)) {
+    } else if (swaps_operands(decoder->form) ||
+               (decoder->number == USEL && decoder->form == FORM_B_IS_UNIFORM)) {
         set_result_count(op, 2);
         if (decoder->form == FORM_C_IS_NUMBER)
             op->operands[1].high = op_flag(op, 64) ? UINT32_MAX : 0;
@@ -189,7 +190,8 @@ static void decode_extreme(const struct decoder *decoder)
         op->operands[0].is_negated = op_flag(op, 73);
         set_result_count(op, 1 + op_field(op, 74, 1));
     }
-    if (op->written_predicates || (decoder->row.layout & TESTS_TWO && !is_never(op->tests[1])))
+    if (op->written_predicates || op->operands[2].is_negated ||
+        (decoder->row.layout & TESTS_TWO && !is_never(op->tests[1])))
         op->kind = OP_OPAQUE;
 }
 
@@ -239,7 +241,9 @@ static void decode_branch_condition(const struct decoder *decoder)
     enum { PLAIN, UNIFORM, IF_DIVERGED, IF_CONVERGED };
     struct op *const op = decoder->op;
     const unsigned mode = op_field(op, 32, 2);
-    if (mode == IF_DIVERGED) {
+    if (op_flag(op, 83) || (mode != UNIFORM && op_flag(op, 84))) {
+        op->kind = OP_UNKNOWN;
+    } else if (mode == IF_DIVERGED) {
         op->kind = OP_NOTHING;
         op->effects = MEETS_THREADS;
     } else if (mode == IF_CONVERGED) {
@@ -262,7 +266,8 @@ static void decode_flow(const struct decoder *decoder, uint32_t index)
     op->flow.target = target >= 0 && target < UINT32_MAX ? (uint32_t)target : UINT32_MAX;
     if (op->kind == OP_BRANCH)
         decode_branch_condition(decoder);
-    else if (decoder->number == BRXU)
+    else if (op_flag(op, 91) &&
+             (decoder->number == BRXU || op->kind == OP_RETURN || decoder->form == FORM_REGISTERS))
         op->operands[0] = register_operand(decoder, 24, true);
     else if (op->kind == OP_CALL_OUT && decoder->form == FORM_REGISTERS)
         op->operands[0] = register_operand(decoder, 24, false);
@@ -311,6 +316,9 @@ static void decode_shift_add(const struct decoder *decoder)
     /* Bit 75 belongs to the shift here. */
     if (swaps_operands(decoder->form))
         op->operands[1].is_negated = false;
+    /* It is not known whether this negates before or after it shifts. */
+    if (op_flag(op, 80) && !op_flag(op, 74) && op->operands[0].is_negated)
+        op->kind = OP_OPAQUE;
 }
 
 static void decode_special(const struct decoder *decoder)
@@ -336,6 +344,7 @@ static void (*const details[OP_KINDS])(const struct decoder *) = {
     [OP_MULTIPLY_HIGH] = decode_multiply,
     [OP_SHIFT_ADD] = decode_shift_add,
     [OP_EXTREME] = decode_extreme,
+    [OP_ADD_EXTREME] = decode_extreme,
     [OP_COMPARE] = decode_compare,
     [OP_PREDICATE_LOGIC] = decode_predicate_logic,
     [OP_UNPACK_PREDICATES] = decode_unpack_predicates,

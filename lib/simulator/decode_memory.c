@@ -55,6 +55,8 @@ static unsigned access_size(const struct decoder *decoder)
     const struct op *const op = decoder->op;
     if (decoder->number == LDGSTS && decoder->sm >= 100)
         return copies[op_field(op, 74, 2)];
+    if (op->kind == OP_LOAD && decoder->sm < 80 && op_field(op, 73, 3) == 7)
+        return 16; /* with a hint that the lanes read the same bytes */
     if (op->kind != OP_ATOMIC)
         return plain_sizes[op_field(op, 73, 3)];
     if (decoder->sm < 90)
@@ -132,13 +134,12 @@ static void decode_copy_address(const struct decoder *decoder)
     struct op *const op = decoder->op;
     op->memory.offset = (int32_t)signed_bits_at(op->bits, 32, 12);
     op->memory.has_wide_base = true;
-    if (op_flag(op, 91) && op_flag(op, 76))
-        return;
-    if (op_flag(op, 91) && decoder->sm < 100 && decoder->form == FORM_C_IS_UNIFORM &&
-        op_flag(op, 70))
-        op->operands[UNIFORM_BASE] = register_operand(decoder, 64, true);
-    else
+    const bool is_wide = op_flag(op, 76) || (decoder->sm < 100 && op_flag(op, 70));
+    if (!op_flag(op, 91) || !is_wide)
         op->operands[BASE] = unknown_operand;
+    else if (!op_flag(op, 76) &&
+             decoder->form == FORM_C_IS_UNIFORM) /* or else it is for shared memory */
+        op->operands[UNIFORM_BASE] = register_operand(decoder, 64, true);
 }
 
 static enum memory_space space_of(unsigned number)

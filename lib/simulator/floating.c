@@ -152,7 +152,7 @@ void execute_float_compare(struct thread *thread, const struct op *op)
     const struct cell halves[2] = {compare(thread, op, 0), compare(thread, op, 1)};
     const struct cell other = read_predicate(thread, op->tests[0]);
     const unsigned joint = op_field(op, 69, 2);
-    if (joint > 1 || op_flag(op, 64))
+    if (joint > 1 || op_flag(op, 64) || (op_flag(op, 71) && !is_always(op->sets[1])))
         forget_results(thread, op, halves[0].flags | halves[1].flags | other.flags);
     else if (op_flag(op, 71))
         write_comparison(thread, op, both(halves[0], halves[1]), joint);

@@ -30,7 +30,7 @@ enum { MAX_ACCESS_SIZE = 2048 }; /* a longer copy is reported in parts */
 struct access {
     uint64_t address;
     uint32_t size;
-    uint32_t instruction; /* its offset in the kernel */
+    uint32_t instruction; /* its offset in the kernel; one in a function apart lies past the end */
     uint32_t block[3];
     uint32_t thread[3];
     uint8_t kind;

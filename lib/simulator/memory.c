@@ -138,7 +138,8 @@ static void load_global(struct thread *thread, const struct op *op, const struct
     const enum memory_content content = view_memory(thread, access.address, words, access.size);
     access.is_unwritten = content == MEMORY_UNWRITTEN;
     report_access(thread, &access);
-    if (content == MEMORY_UNKNOWN || access.is_strong || access.may_follow_write) {
+    if (content == MEMORY_UNKNOWN || access.is_strong || access.may_follow_write ||
+        access.may_follow_poll) {
         forget_results(thread, op, access.is_strong ? POLLED : 0);
         return;
     }

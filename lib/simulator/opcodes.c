@@ -92,7 +92,7 @@ static const struct opcode rows[OPCODES] = {
     [0x043] = OPAQUE(WRITES_ONE, ABC, 0),                                                     /* F2IP */
     [0x044] = OPAQUE(WRITES_NONE, 0, MEETS_THREADS),                                          /* STSM */
     [0x045] = ROW(OP_INTEGER_TO_FLOAT, WRITES_ONE, USES_B, BITS(74, 79) | BITS(84, 85)),      /* I2FP */
-    [0x046] = ROW(OP_ADD_EXTREME, WRITES_ONE, ABC | TESTS_ONE, BIT(72) | BITS(87, 90)),       /* VIADDMNMX */
+    [0x046] = ROW(OP_ADD_EXTREME, WRITES_ONE, ABC | TESTS_ONE, BIT(72) | BIT(75) | BITS(87, 90)), /* VIADDMNMX */
     [0x047] = OPAQUE(WRITES_ONE, ABC, 0),                                                     /* VHMNMX */
     [VIMNMX] = ROW(OP_EXTREME, WRITES_ONE, AB | SETS | TESTS_ONE, BIT(72) | PREDICATE_BITS),
     [0x04b] = OPAQUE(WRITES_TWO, AB, 0),                                                      /* FADD2 */
@@ -230,7 +230,7 @@ static const struct {
     {UVIADD, 75, 119, OPAQUE(WRITES_TWO, ABC, 0)},                                            /* FFMA2 */
     {UVIMNMX, 75, 119, OPAQUE(WRITES_TWO, AB, 0)},                                            /* FMUL2 */
     {VIMNMX, 120, 129, ROW(OP_EXTREME, WRITES_ONE, AB | TESTS_ONE, BIT(72) | PREDICATE_BITS)},
-    {IMNMX, 120, 129, ROW(OP_EXTREME, WRITES_ONE, AB | SETS | TESTS, BITS(73, 74) | BITS(77, 90))},
+    {IMNMX, 110, 129, ROW(OP_EXTREME, WRITES_ONE, AB | SETS | TESTS, BITS(73, 74) | BITS(77, 90))},
     {LDG_256, 75, 99, {0}},
     {STG_256, 75, 99, {0}},
 };

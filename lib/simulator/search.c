@@ -210,13 +210,10 @@ static struct position predict(const struct searcher *searcher, struct position 
     return position;
 }
 
-static void approach(struct searcher *searcher, const struct access *lowest)
+static void approach(struct searcher *searcher, struct position position, uint32_t instruction)
 {
     const uint64_t last = searcher->goal->start + (searcher->goal->size - 1);
-    const uint32_t instruction = lowest->instruction;
-    struct position position;
-    memcpy(position.block, lowest->block, sizeof position.block);
-    memcpy(position.thread, lowest->thread, sizeof position.thread);
+
     struct reach best = visit(searcher, position, instruction, false);
     if (!best.nearest)
         return;
@@ -263,8 +260,15 @@ bool search_threads(struct searcher *searcher, const struct goal *goal, struct a
     searcher->found = found;
     searcher->is_found = false;
     const size_t count = goal->size ? list_candidates(searcher) : 0;
-    for (size_t i = 0; i < count && !searcher->is_found; i++)
-        approach(searcher, searcher->candidates[i]);
+    for (size_t i = 0; i < count && !searcher->is_found; i++) {
+        const struct access *const lowest = searcher->candidates[i];
+        const struct position first = {0};
+        const struct position position = position_of(lowest);
+        approach(searcher, position, lowest->instruction);
+        /* In an unrolled loop, a later thread with fewer rounds may have the lowest address. */
+        if (memcmp(&position, &first, sizeof first) != 0)
+            approach(searcher, first, lowest->instruction);
+    }
     return searcher->is_found;
 }
 

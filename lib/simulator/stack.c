@@ -34,7 +34,8 @@ void write_stack(struct thread *thread, uint32_t address, uint32_t size, struct 
     while (thread->stack_used <= index)
         thread->stack[thread->stack_used++] = unknown_cell(0);
     thread->stack[index] =
-        size == 4 ? cell : with_part(thread->stack[index], address % 4, size, cell);
+        size == 4 ? cell
+                  : with_part(without_invention(thread->stack[index]), address % 4, size, cell);
 }
 
 void forget_stack_range(struct thread *thread, uint32_t start, uint32_t size)

@@ -27,6 +27,12 @@ struct position {
     uint32_t thread[3];
 };
 
+static inline struct position position_of(const struct access *access)
+{
+    return (struct position){{access->block[0], access->block[1], access->block[2]},
+                             {access->thread[0], access->thread[1], access->thread[2]}};
+}
+
 struct access_list {
     size_t count;
     size_t capacity;

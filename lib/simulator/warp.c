@@ -29,7 +29,7 @@ void execute_vote(struct thread *thread, const struct op *op)
 void execute_elect(struct thread *thread, const struct op *op)
 {
     forget_results(thread, op, 0);
-    if (!thread->lane && is_always(op->tests[0]))
+    if (!thread->lane && is_always(op->tests[0]) && !op_flag(op, 91))
         write_predicate(thread, op->sets[0], make_cell(1, BY_LANE));
 }
 

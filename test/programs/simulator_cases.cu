@@ -1,7 +1,8 @@
-/* Usage: simulator_cases CASE CUBIN [CUBIN_TO_RUN]. This is host code only. */
+/* Usage: simulator_cases CUBIN CUBIN_TO_RUN CASE... This is host code only. */
 #include "simulator_formulas.h"
 #include "simulator_launch.h"
 
+#include <array>
 #include <elf.h>
 #include <random>
 
@@ -74,6 +75,9 @@ static void threads()
     for (size_t i = 0; i < all.size(); i++)
         CHECK(all[i].address == OUT + 4 * i && all[i].value == 200 + i % 60 % 32 &&
               all[i].block[2] == i / 360 && all[i].thread[1] == i / 5 % 4);
+    usual sized("shared_size");
+    sized.launch.shape.shared_bytes = 100;
+    CHECK(sized.first_write().has_value ? sized.first_write().value == 100 : sm > 90);
     const std::vector<memory_access> shuffled = usual("broadcast", 1, 64, 5).writes();
     CHECK(shuffled.size() == 64);
     for (size_t i = 0; i < shuffled.size(); i++)
@@ -82,7 +86,7 @@ static void threads()
     CHECK(atomics.size() == 4 && atomics[0].address == OUT && atomics[3].address == OUT + 12 &&
           atomics[3].size == 4 && atomics[3].is_strong);
     const std::vector<memory_access> copies =
-        usual("copy_to_shared", 1, 32, 3).accesses(ACCESS_READ, IN);
+        usual("copy_to_shared", 1, 32, 3, 4).accesses(ACCESS_READ, IN);
     CHECK(!copies.empty() && copies[0].address == IN + 16 &&
           copies.back().address + copies.back().size == IN + 64);
     if (sm < 90)
@@ -93,6 +97,52 @@ static void threads()
         CHECK(ranks[2 * i].has_value && ranks[2 * i].value == i % 3 + i / 12 * 3);
         CHECK(ranks[2 * i + 1].has_value ? ranks[2 * i + 1].value == 640 + i % 12 / 3 : sm > 90);
     }
+}
+
+struct alignas(16) tensor_map {
+    u32 words[32];
+};
+
+/* Of 3 planes of 10 rows of 20 ints, 128 bytes apart, in boxes of 4 rows of 8. */
+static tensor_map make_tensor_map()
+{
+    tensor_map map = {{(u32)OUT, (u32)(OUT >> 32), 0x1a2, 128 / 16, 1280 / 16, 0, 0, 0, 19, 9, 2, 0,
+                       0, 7U << 24, 3}};
+#ifdef ON_GPU
+    const cuuint64_t sizes[] = {20, 10, 3}, strides[] = {128, 1280};
+    const cuuint32_t box[] = {8, 4, 1}, steps[] = {1, 1, 1};
+    decltype(cuTensorMapEncodeTiled) *encode;
+    CUtensorMap real;
+    require(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", (void **)&encode, 12000,
+                                             cudaEnableDefault));
+    CHECK(!encode(&real, CU_TENSOR_MAP_DATA_TYPE_INT32, 3, (void *)OUT, sizes, strides, box, steps,
+                  {}, {}, {}, {}));
+    memcpy(&map, &real, sizeof map);
+#endif
+    return map;
+}
+
+static std::vector<memory_access> store_box(int x, int y)
+{
+    if (sm == 90)
+        return test_launch("store_box", 1, 1, std::array<int, 12>{}, make_tensor_map(), x, y)
+            .writes();
+    return test_launch("store_box", 1, 1, std::array<int, 16>{}, make_tensor_map(), x, y).writes();
+}
+
+static void bulk_copies()
+{
+    if (sm < 90)
+        return;
+    const std::vector<memory_access> inside = store_box(4, 2);
+    CHECK(inside.size() == 4 && inside[0].address == OUT + 1280 + 256 + 16 &&
+          inside[0].size == 32 && inside[3].address == inside[0].address + 384);
+    const std::vector<memory_access> corner = store_box(16, 8);
+    CHECK(corner.size() == 2 && corner[1].address == OUT + 1280 + 9 * 128 + 64 &&
+          corner[1].size == 16);
+    CHECK(store_box(20, 0).empty());
+    const memory_access range = usual("store_range", 1, 1, 96).first_write();
+    CHECK(range.address == OUT + 16 && range.size == 96);
 }
 
 static void check_ends(usual &&launch, u64 first, u64 last)
@@ -165,7 +215,7 @@ static void unwritten()
         usual("copy_pairs").unwritten().reading(std::vector<int>{4}).writes();
     CHECK(pair.size() == 2 && pair[0].value == 4 && !pair[0].computed_from && pair[1].is_copy &&
           pair[1].computed_from == IN + 4);
-    for (const char *const name : {"add_one", "add_floats", "add_halves", "times"}) {
+    for (const char *const name : {"add_one", "add_floats", "times"}) {
         const memory_access write = usual(name, 1, 1, 1, 3).unwritten().first_write();
         CHECK(write.computed_from == IN && !write.is_copy);
         CHECK(!usual(name).first_write().computed_from);
@@ -176,9 +226,10 @@ static void unwritten()
     CHECK(!usual("gather_checked").unwritten().sample().wild_index.size);
 }
 
-/* A build with -G uses generic addresses, and so cannot tell. */
-static void wild_index()
+/* A build with -G has generic addresses, and takes halves apart byte by byte. */
+static void unwritten_when_optimised()
 {
+    CHECK(usual("add_halves").unwritten().first_write().computed_from == IN);
     usual launch("gather");
     CHECK(launch.unwritten().sample().wild_index.address == IN &&
           launch.sample().wild_index.size == 4);
@@ -192,11 +243,14 @@ static void flags()
         for (const memory_access &write : launch.writes())
             CHECK(write.may_follow_poll);
     }
+    CHECK(usual("poll_with_fence").first_write().may_follow_poll);
+    CHECK(
+        !usual("read_after_poll", 1, 64).reading(std::vector<int>{0, 5}).writes().at(40).has_value);
     usual once("read_then_wait");
     CHECK(!once.first_write().may_follow_poll && !traits_of_code(once.code).may_poll);
     for (const char *const name : {"signal_by_store", "signal_by_fence", "signal_by_atomic"})
         CHECK(traits_of_code(usual(name).code).may_signal);
-    for (const char *const name : {"fill", "count", "after_assert"}) {
+    for (const char *const name : {"fill", "count_once", "after_assert"}) {
         const code_traits traits = traits_of_code(usual(name).code);
         CHECK(!traits.may_signal && !traits.may_poll && !traits.starts_next_kernel);
     }
@@ -325,18 +379,28 @@ static void damage()
 int main(int argc, char **argv)
 {
     const std::map<std::string, void (*)()> cases = {
-        {"formulas", formulas},       {"threads", threads},         {"sampling", sampling},
-        {"uncertainty", uncertainty}, {"skipping", skipping},       {"values", values},
-        {"unwritten", unwritten},     {"wild_index", wild_index},   {"flags", flags},
-        {"searching", searching},     {"small_grids", small_grids}, {"damage", damage}};
-    if (argc < 3)
+        {"formulas", formulas},
+        {"threads", threads},
+        {"sampling", sampling},
+        {"uncertainty", uncertainty},
+        {"skipping", skipping},
+        {"values", values},
+        {"unwritten", unwritten},
+        {"unwritten_when_optimised", unwritten_when_optimised},
+        {"bulk_copies", bulk_copies},
+        {"flags", flags},
+        {"searching", searching},
+        {"small_grids", small_grids},
+        {"damage", damage}};
+    if (argc < 4)
         return 2;
-    simulated_cubin = read_file(argv[2]);
+    simulated_cubin = read_file(argv[1]);
     sm = simulated_cubin.at(simulated_cubin.at(EI_ABIVERSION) < 8 ? 48 : 49);
 #ifdef ON_GPU
-    start_gpu(argv[argc - 1]);
+    start_gpu(argv[2]);
 #endif
-    cases.at(argv[1])();
+    for (int i = 3; i < argc; i++)
+        cases.at(argv[i])();
 #ifdef ON_GPU
     printf("%zu writes confirmed\n", confirmed_writes);
 #endif

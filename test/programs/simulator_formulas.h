@@ -140,6 +140,8 @@ inline u32 host_reverse(u32 a)
     F(reverse, EITHER(__brev(x), host_reverse(x))) \
     F(extremes, (u32)least(i, most(j, k)) + least(x, y) + (u32)most((int)(x + y), k) + least(least(x, z), y)) \
     F(extremes_64, least(a, b) ^ (u64)most((i64)b, (i64)c) ^ (u64)least((i64)a, (i64)-9)) \
+    F(add_and_limit, (u32)least((int)(x - y), k) ^ (u32)most((int)(z - x), 9) ^ least(y - z, 77U)) \
+    F(subtract_shifted, (y - (x >> 5)) ^ (u32)(k / 4 - (j >> 3)) ^ (u32)((z >> 31) - x)) \
     F(absolute, (u32)(i / 2 < 0 ? -(i / 2) : i / 2)) \
     F(compare, (i < j) + 2 * (x <= z) + 4 * (j == k) + 8 * (i >= 0 && y > z) + 16 * (x != y || k < -4)) \
     F(compare_64, (a < b) + 2 * ((i64)a >= (i64)c) + 4 * (b == c) + 8 * ((i64)b > -3) + 16 * (a <= 0xfffffff0U)) \
@@ -155,7 +157,7 @@ inline u32 host_reverse(u32 a)
     F(float_extremes, bits_of<u32>(fminf(f, fmaxf(g, 0.25F)) + 0.0F)) \
     F(to_float, bits_of<u32>((float)x) + bits_of<u32>((float)(i64)b) + bits_of<u32>((float)(short)z)) \
     F(to_double, bits_of<u64>((double)a) + bits_of<u64>((double)j)) \
-    F(to_integer, (u64)(int)(f / 4) + (u32)fabsf(g) + (u64)(i64)d) \
+    F(to_integer, (u64)(int)(f * 0.25F) + (u32)fabsf(g) + (u64)(i64)d) \
     F(rounding, (u64)((i64)floorf(f) + (i64)ceil(d) + (i64)rintf(g)) + bits_of<u32>(truncf(f))) \
     F(between_floats, bits_of<u64>((double)f) + bits_of<u32>((float)e)) \
     F(half_compare, EITHER(__hgt(__float2half(p), __float2half(q)) + 2 * __heq(__float2half(q), __half(0.0F)), (p > q) + 2 * (q == 0))) \

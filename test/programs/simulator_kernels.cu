@@ -30,7 +30,9 @@ KERNEL(number_threads)
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     out[block * blockDim.x * blockDim.y * blockDim.z + thread] = 100 * gridDim.z + lane;
 }
+KERNEL(shared_size) { asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(out[0])); }
 KERNEL(broadcast) { out[INDEX] = __shfl_sync(~0U, INDEX * 3, n); }
+KERNEL(count_once) { atomicAdd(out, 1); }
 KERNEL(count) { atomicAdd(out, 1); atomicAdd((float *)out + 2 + threadIdx.x, 1.0F); }
 
 /* What cannot be known. Only out[0] is certain to be written. */
@@ -140,6 +142,8 @@ KERNEL(volatile_read) { out[0] = *(volatile int *)in + 1; }
 KERNEL(poll) { while (*(volatile int *)in == 12345); out[0] = 1; }
 KERNEL(poll_by_atomic) { while (atomicAdd(in, 0) == 12345); out[0] = 1; }
 KERNEL(poll_for_block) { if (!threadIdx.x) while (*(volatile int *)in == 12345); __syncthreads(); out[INDEX] = 1; }
+KERNEL(poll_with_fence) { while (*in == 12345) __threadfence(); out[0] = 1; }
+KERNEL(read_after_poll) { if (!threadIdx.x) while (*(volatile int *)in == 12345); __syncthreads(); out[INDEX] = in[1]; }
 KERNEL(read_then_wait)
 {
     const int seen = *(volatile int *)in;
@@ -164,7 +168,7 @@ KERNEL(copy_to_shared)
     __shared__ int4 staged[32];
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;\ncp.async.wait_all;"
-                 :: "r"((unsigned)__cvta_generic_to_shared(staged + INDEX)), "l"(in + 4 * INDEX + 4), "r"(INDEX < n ? 16 : 0) : "memory");
+                 :: "r"((unsigned)__cvta_generic_to_shared(staged + INDEX)), "l"(in + 4 * INDEX + 4), "r"(INDEX < n ? 16 : INDEX == n ? m : 0) : "memory");
 #else
     staged[INDEX] = INDEX < n ? ((int4 *)in)[INDEX + 1] : int4{};
 #endif
@@ -172,6 +176,29 @@ KERNEL(copy_to_shared)
     out[INDEX] = staged[31 - INDEX].x;
 }
 #if __CUDA_ARCH__ >= 900
+struct alignas(16) tensor_map { unsigned words[32]; };
+/* So that the map is aligned in the constant bank, wherever the parameters start there. */
+struct padding { int words[__CUDA_ARCH__ == 900 ? 12 : 16]; };
+__device__ unsigned stage_zeros(int *staged)
+{
+    for (int i = 0; i < 128; i++)
+        staged[i] = 0;
+    asm volatile("fence.proxy.async;" ::: "memory");
+    return __cvta_generic_to_shared(staged);
+}
+#define FINISH_COPIES "cp.async.bulk.commit_group;\ncp.async.bulk.wait_group 0;"
+extern "C" __global__ void store_box(padding, const __grid_constant__ tensor_map map, int x, int y)
+{
+    __shared__ alignas(128) int staged[128];
+    asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %4}], [%3];\n" FINISH_COPIES
+                 :: "l"(&map), "r"(x), "r"(y), "r"(stage_zeros(staged)), "r"(1) : "memory");
+}
+KERNEL(store_range)
+{
+    __shared__ alignas(128) int staged[128];
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;\n" FINISH_COPIES
+                 :: "l"(out + 4), "r"(stage_zeros(staged)), "r"(n) : "memory");
+}
 extern "C" __global__ void __cluster_dims__(3, 2, 1) in_clusters(int *out)
 {
     const int block = blockIdx.x + gridDim.x * blockIdx.y;

@@ -38,6 +38,7 @@ static uint64_t OUT = 0x7f00fff00000; /* so that addresses carry into the upper 
 static uint64_t IN = OUT + BUFFER_SIZE;
 
 #ifdef ON_GPU
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 static cudaLibrary_t real_library;
@@ -185,8 +186,8 @@ struct test_launch {
         require(cudaMemset((void *)IN, 0, BUFFER_SIZE));
         require(cudaMemcpy((void *)IN, input.data(), input.size(), cudaMemcpyHostToDevice));
         require(cudaLaunchKernel((const void *)kernel, dim3(s.grid[0], s.grid[1], s.grid[2]),
-                                 dim3(s.block[0], s.block[1], s.block[2]), pointers.data(), 0,
-                                 NULL));
+                                 dim3(s.block[0], s.block[1], s.block[2]), pointers.data(),
+                                 s.shared_bytes, NULL));
         require(cudaMemcpy(result.data(), (void *)OUT, size, cudaMemcpyDeviceToHost));
         return result;
     }
