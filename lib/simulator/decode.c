@@ -241,21 +241,20 @@ static void decode_branch_condition(const struct decoder *decoder)
     enum { PLAIN, UNIFORM, IF_DIVERGED, IF_CONVERGED };
     struct op *const op = decoder->op;
     const unsigned mode = op_field(op, 32, 2);
-    if (op_flag(op, 83) || (mode != UNIFORM && op_flag(op, 84))) {
-        op->kind = OP_UNKNOWN;
-    } else if (mode == IF_DIVERGED) {
-        op->kind = OP_NOTHING;
-        op->effects = MEETS_THREADS;
-    } else if (mode == IF_CONVERGED) {
-        op->effects = MEETS_THREADS;
-    } else if (decoder->form == FORM_C_IS_NUMBER && op_flag(op, 91)) {
+    const bool has_uniform_predicate = decoder->form == FORM_C_IS_NUMBER && op_flag(op, 91);
+    const bool is_plain =
+        decoder->form == FORM_B_IS_NUMBER && (mode >= IF_DIVERGED || !op_flag(op, 91));
+    const bool follows_any_lane = op_flag(op, 84);
+    if (has_uniform_predicate)
         op->tests[1] = predicate_at(op, 24, true);
-    } else if (decoder->form != FORM_B_IS_NUMBER || op_flag(op, 91)) {
-        op->kind = OP_UNKNOWN;
-    }
-    /* BRA.U.ANY is taken by all lanes if one wants it. */
-    if (mode == UNIFORM && op_flag(op, 84) && (!is_always(op->guard) || !is_always(op->tests[0])))
+    if (follows_any_lane && is_conditional(op))
         op->operands[0].source = FROM_UNKNOWN;
+    if (mode >= IF_DIVERGED)
+        op->effects = MEETS_THREADS;
+    if (mode == IF_DIVERGED)
+        op->kind = OP_NOTHING;
+    if (op_flag(op, 83) || (!is_plain && !has_uniform_predicate))
+        op->kind = OP_UNKNOWN;
 }
 
 static void decode_flow(const struct decoder *decoder, uint32_t index)

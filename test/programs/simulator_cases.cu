@@ -6,8 +6,8 @@
 #include <elf.h>
 #include <random>
 
-static std::mt19937_64 generator(20240607);
-static unsigned sm; /* of the simulated cubin */
+static std::mt19937_64 generator(20240607); // NOLINT(cert-msc32-c,cert-msc51-cpp): runs repeat
+static unsigned sm;                         /* of the simulated cubin */
 
 /* Often at an edge of one of the types. */
 static u64 random_input()
@@ -34,7 +34,8 @@ static bool is_write_of(const memory_access &write, u64 slot, u64 value)
 
 static void check_formula(const char *name, u64 (*formula)(u64, u64, u64))
 {
-    const size_t blocks = 4, threads = 8;
+    const size_t blocks = 4;
+    const size_t threads = 8;
     for (int round = 0; round < 12; round++) {
         std::vector<u64> in(3 * blocks * threads);
         for (u64 &each : in)
@@ -138,7 +139,7 @@ static void bulk_copies()
     CHECK(inside.size() == 4 && inside[0].address == OUT + 1280 + 256 + 16 &&
           inside[0].size == 32 && inside[3].address == inside[0].address + 384);
     const std::vector<memory_access> corner = store_box(16, 8);
-    CHECK(corner.size() == 2 && corner[1].address == OUT + 1280 + 9 * 128 + 64 &&
+    CHECK(corner.size() == 2 && corner[1].address == OUT + 1280 + 9UL * 128 + 64 &&
           corner[1].size == 16);
     CHECK(store_box(20, 0).empty());
     const memory_access range = usual("store_range", 1, 1, 96).first_write();
@@ -306,7 +307,7 @@ static void searching()
     check_bytes(usual("fill_by_fours", 1000, 256, n), 0, n - 3);
     check_bytes(usual("fill_strided", 60, 192, n), 0, n);
     check_bytes(usual("fill_chunks", 300, 96, 0, 1001), 0, 300300);
-    check_bytes(usual("fill_plane", {40, 30}, {16, 16}, 601, 403), 0, 601 * 403);
+    check_bytes(usual("fill_plane", {40, 30}, {16, 16}, 601, 403), 0, 601UL * 403);
     for (const int shared : {0, 1}) {
         const u64 second = OUT + 4 * (u64)(n - shared);
         CHECK(overlap(usual("fill", 4000, 256, n), usual("fill", 4000, 256, n, 1, second)) ==
@@ -316,8 +317,8 @@ static void searching()
         CHECK(overlap(usual("fill_every_other", 4000, 256, n, 0),
                       usual("fill_every_other", 8000, 128, n, 1 + shared)) == shared);
     }
-    CHECK(
-        overlap(usual("fill_by_fours", 1000, 256, n), usual("fill", 1, 1, 1, 1, OUT + 4 * 777777)));
+    CHECK(overlap(usual("fill_by_fours", 1000, 256, n),
+                  usual("fill", 1, 1, 1, 1, OUT + 4UL * 777777)));
 }
 
 static bool lacks_blocks(usual &&launch, u64 first, u64 end)
@@ -332,7 +333,7 @@ static void small_grids()
 {
     CHECK(lacks_blocks(usual("fill", 3, 256, 1000), 768, 1000));
     CHECK(lacks_blocks(usual("fill", 1, 256, 1000000), 256, 1000000));
-    CHECK(lacks_blocks(usual("fill_plane", {4, 3}, {16, 16}, 64, 50), 64 * 48, 64 * 50));
+    CHECK(lacks_blocks(usual("fill_plane", {4, 3}, {16, 16}, 64, 50), 64UL * 48, 64UL * 50));
     CHECK(!lacks_blocks(usual("fill", 3, 256, 768), 768, 1000));
     CHECK(!lacks_blocks(usual("fill", 3, 256, 2000), 768, 1000));
     CHECK(!lacks_blocks(usual("fill_unbounded", 3, 256), 768, 1000));

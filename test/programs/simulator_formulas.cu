@@ -1,4 +1,5 @@
 /* A kernel for each formula. Inputs from the arguments bring the uniform datapath into play. */
+#ifdef __NVCC__ /* only it knows their intrinsics */
 #include <cuda_fp16.h>
 
 #include "simulator_formulas.h"
@@ -14,3 +15,4 @@
         out[4 * at + 2 + (uniform & 1)] = uniform;                                             \
     }
 FORMULAS(DEFINE_KERNEL)
+#endif

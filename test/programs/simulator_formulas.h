@@ -180,4 +180,4 @@ inline u32 host_reverse(u32 a)
         return (u64)(expression); \
     }
 /* clang-format on */
-FORMULAS(DEFINE_FORMULA)
+FORMULAS(DEFINE_FORMULA) // NOLINT(readability-isolate-declaration)

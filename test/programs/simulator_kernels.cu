@@ -1,4 +1,5 @@
 /* The kernels of simulator_cases.cu. Each takes some of the same four arguments. */
+#ifdef __NVCC__ /* only it knows their intrinsics */
 #include <assert.h>
 #include <cuda_fp16.h>
 #include <stdio.h>
@@ -207,3 +208,4 @@ extern "C" __global__ void __cluster_dims__(3, 2, 1) in_clusters(int *out)
 }
 #endif
 /* clang-format on */
+#endif

@@ -31,7 +31,8 @@ static bytes read_file(const char *path)
     return bytes(std::istreambuf_iterator<char>(file), {});
 }
 
-enum { BUFFER_SIZE = 16 << 20, STEPS = 400000 };
+static const uint64_t BUFFER_SIZE = 16 << 20;
+static const uint64_t STEPS = 400000;
 
 static bytes simulated_cubin;
 static uint64_t OUT = 0x7f00fff00000; /* so that addresses carry into the upper word */
