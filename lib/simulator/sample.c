@@ -6,7 +6,9 @@
 
 enum {
     MAX_WHOLE_LAUNCH = 1024, /* threads */
-    MAX_SAMPLES = 256,
+    MAX_SAMPLES = 512,
+    FEW_BLOCKS = 64,
+    LONG_ARGUMENTS = 1024, /* bytes */
     LEAST_ALLOWANCE = 256,
     SPREAD = 8 /* parts of the grid, along each axis */
 };
@@ -180,6 +182,11 @@ static void sample_others(struct sampler *sampler)
     /* Launches of other shapes over the same array have threads at these elements too. */
     for (uint64_t number = 4; number && number / threads < blocks; number *= 2)
         add_numbered(sampler, number / threads, (uint32_t)(number % threads));
+    /* Each block may have an array of its own, above all if the arguments can hold a table. */
+    if (blocks <=
+        (sampler->simulation->launch->argument_size < LONG_ARGUMENTS ? FEW_BLOCKS : MAX_SAMPLES))
+        for (uint64_t block = 1; block < blocks; block++)
+            add_numbered(sampler, block, 0);
 }
 
 static void sample_all(struct sampler *sampler, uint64_t allowance)

@@ -14,7 +14,14 @@ enum {
     MAX_CANDIDATES = 16,
     RUN_SLOTS = 2048,
     MAX_KEPT_ACCESSES = 1 << 15,
-    PROBE_ALLOWANCE = 256
+    PROBE_ALLOWANCE = 256,
+    MAX_VECTOR_SIZE = 16
+};
+
+/* An instruction's samples below the goal's end. */
+struct candidate {
+    const struct access *lowest;
+    const struct access *nearest;
 };
 
 struct move {
@@ -41,7 +48,7 @@ struct searcher {
     bool is_found;
     size_t move_count;
     struct move moves[MAX_MOVES];
-    const struct access *candidates[MAX_CANDIDATES];
+    struct candidate candidates[MAX_CANDIDATES];
     struct past_run runs[RUN_SLOTS];
 };
 
@@ -232,26 +239,53 @@ static void approach(struct searcher *searcher, struct position position, uint32
     }
 }
 
-/* The lowest samples of the instructions that come nearest to the goal from below. */
+/* The instructions that come nearest to the goal from below. */
 static size_t list_candidates(struct searcher *searcher)
 {
     const struct footprint *const footprint = searcher->footprint;
     const struct goal *const goal = searcher->goal;
-    const struct access **const candidates = searcher->candidates;
+    struct candidate *const candidates = searcher->candidates;
     size_t count = 0;
     for (size_t i = footprint->count; i--;) {
         const struct access *const access = &footprint->each[i];
         if (access->address >= goal->start && access->address - goal->start >= goal->size)
             continue;
         size_t at = 0;
-        while (at < count && candidates[at]->instruction != access->instruction)
+        while (at < count && candidates[at].nearest->instruction != access->instruction)
             at++;
         if (at == count && count < MAX_CANDIDATES)
-            count++;
+            candidates[count++].nearest = access;
         if (at < count)
-            candidates[at] = access;
+            candidates[at].lowest = access;
     }
     return count;
+}
+
+/* Kernels that copy whole tiles often take them in an order of their own, but have few blocks. */
+static void visit_all_blocks(struct searcher *searcher, const struct access *sample)
+{
+    const uint32_t *const grid = searcher->simulation->launch->shape.grid;
+    const uint64_t count = (uint64_t)grid[0] * grid[1] * grid[2];
+    struct position position = position_of(sample);
+    for (uint32_t block = 0; count <= RUN_SLOTS && block < count && !searcher->is_found; block++) {
+        position.block[0] = block % grid[0];
+        position.block[1] = block / grid[0] % grid[1];
+        position.block[2] = block / grid[0] / grid[1];
+        visit(searcher, position, sample->instruction, false);
+    }
+}
+
+/* The lowest sample is the best start for most kernels. In an unrolled loop it may be that of a
+ * late thread with fewer rounds, and with a table of arrays it may be in another array. */
+static void try_candidate(struct searcher *searcher, const struct candidate *candidate)
+{
+    const struct position starts[3] = {
+        position_of(candidate->lowest), {{0}, {0}}, position_of(candidate->nearest)};
+    for (size_t i = 0; i < 3 && !searcher->is_found; i++)
+        if (!i || memcmp(&starts[i], &starts[0], sizeof *starts) != 0)
+            approach(searcher, starts[i], candidate->lowest->instruction);
+    if (candidate->nearest->size > MAX_VECTOR_SIZE)
+        visit_all_blocks(searcher, candidate->nearest);
 }
 
 bool search_threads(struct searcher *searcher, const struct goal *goal, struct access *found)
@@ -260,15 +294,8 @@ bool search_threads(struct searcher *searcher, const struct goal *goal, struct a
     searcher->found = found;
     searcher->is_found = false;
     const size_t count = goal->size ? list_candidates(searcher) : 0;
-    for (size_t i = 0; i < count && !searcher->is_found; i++) {
-        const struct access *const lowest = searcher->candidates[i];
-        const struct position first = {0};
-        const struct position position = position_of(lowest);
-        approach(searcher, position, lowest->instruction);
-        /* In an unrolled loop, a later thread with fewer rounds may have the lowest address. */
-        if (memcmp(&position, &first, sizeof first) != 0)
-            approach(searcher, first, lowest->instruction);
-    }
+    for (size_t i = 0; i < count && !searcher->is_found; i++)
+        try_candidate(searcher, &searcher->candidates[i]);
     return searcher->is_found;
 }
 

@@ -307,6 +307,7 @@ static void searching()
     check_bytes(usual("fill_by_fours", 1000, 256, n), 0, n - 3);
     check_bytes(usual("fill_strided", 60, 192, n), 0, n);
     check_bytes(usual("fill_chunks", 300, 96, 0, 1001), 0, 300300);
+    check_bytes(usual("fill_scattered", 41, 128, 0, 500), 0, 20500);
     check_bytes(usual("fill_plane", {40, 30}, {16, 16}, 601, 403), 0, 601UL * 403);
     for (const int shared : {0, 1}) {
         const u64 second = OUT + 4 * (u64)(n - shared);

@@ -22,6 +22,7 @@ KERNEL(fill_plane)
     if (INDEX < n && row < m)
         out[row * n + INDEX] = row;
 }
+KERNEL(fill_scattered) { for (int i = threadIdx.x; i < m; i += blockDim.x) out[blockIdx.x * 17 % 41 * m + i] = 1; }
 KERNEL(fill_inside) { if (INDEX > 0 && INDEX < n - 1) out[INDEX] = m; }
 KERNEL(number_threads)
 {
