@@ -11,9 +11,7 @@ import sys
 PLACE = re.compile(r"\bU?[RP]\d+\b")
 LISTED = re.compile(r"/\*[0-9a-f]{4,}\*/\s+(.*?);\s*/\* (0x\w+) \*/\s*/\* (0x\w+) \*/")
 # Their first operand is no result.
-NO_RESULT = re.compile(
-    r"BAR|BRA|BRX|CALL|RET|EXIT|BREAK|BSYNC|BSSY|YIELD|WARPSYNC|NANOSLEEP|U?R2U?P|USETSHMSZ"
-)
+NO_RESULT = re.compile(r"BAR|BRA|BRX|CALL|RET|EXIT|BREAK|BSYNC|BSSY|YIELD|WARPSYNC|NANOSLEEP|U?R2U?P|USETSHMSZ")
 SIZES = {"U8": 1, "S8": 1, "U16": 2, "S16": 2, "64": 8, "F64": 8, "S64": 8, "128": 16}
 
 
@@ -63,7 +61,7 @@ def compare(decoder: str, sm: str, listed: list[tuple[str, str, str]]) -> list[s
     words = "".join(f"{sm} {low} {high}\n" for _, low, high in listed)
     lines = subprocess.check_output([decoder], input=words, text=True).splitlines()
     mistakes = []
-    for (text, _, _), decoded in zip(listed, lines):
+    for (text, _, _), decoded in zip(listed, lines, strict=True):
         mistake = find_mistake(" ".join(text.split()), decoded)
         if mistake:
             mistakes.append(f"sm_{sm}: wrong {mistake}: {text} as {decoded}")
