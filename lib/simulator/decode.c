@@ -141,7 +141,8 @@ static void decode_select(const struct decoder *decoder)
     if (decoder->number == FSEL || decoder->number == UFSEL) {
         if (op->operands[1].is_negated || op->operands[1].is_absolute)
             op->kind = OP_OPAQUE;
-    } else if (swaps_operands(decoder->form)) {
+    } else if (swaps_operands(decoder->form) ||
+               (decoder->number == USEL && decoder->form == FORM_B_IS_UNIFORM)) {
         set_result_count(op, 2);
         if (decoder->form == FORM_C_IS_NUMBER)
             op->operands[1].high = op_flag(op, 64) ? UINT32_MAX : 0;
@@ -159,7 +160,7 @@ static void decode_add(const struct decoder *decoder)
     if (!has_carry || !(decoder->row.layout & TESTS_TWO))
         op->tests[1] = TRUE_PREDICATE | NEGATED;
     if (decoder->number == IADD && op_flag(op, 73)) {
-        op->kind = has_carry ? OP_OPAQUE : OP_ADD_64;
+        op->kind = OP_ADD_64;
         set_result_count(op, 2);
     }
 }
@@ -189,7 +190,8 @@ static void decode_extreme(const struct decoder *decoder)
         op->operands[0].is_negated = op_flag(op, 73);
         set_result_count(op, 1 + op_field(op, 74, 1));
     }
-    if (op->written_predicates || (decoder->row.layout & TESTS_TWO && !is_never(op->tests[1])))
+    if (op->written_predicates || op->operands[2].is_negated ||
+        (decoder->row.layout & TESTS_TWO && !is_never(op->tests[1])))
         op->kind = OP_OPAQUE;
 }
 
@@ -202,8 +204,8 @@ static void decode_float(const struct decoder *decoder)
     }
     if (op->format == FORMAT_HALF && op_flag(op, decoder->number == HSETP2 ? 65 : 85))
         op->format = FORMAT_BFLOAT;
-    if (op->format == FORMAT_FLOAT && op->kind == OP_FLOAT_MULTIPLY && !op_flag(op, 86))
-        op->kind = OP_OPAQUE; /* it scales the product */
+    if (op->format == FORMAT_FLOAT && op->kind == OP_FLOAT_MULTIPLY && !op_field(op, 84, 3))
+        op->kind = OP_OPAQUE;
     for (unsigned i = 1; i < 3 && op->format == FORMAT_DOUBLE; i++)
         if (op->operands[i].source == FROM_NUMBER) {
             op->operands[i].high = op->operands[i].value;
@@ -239,19 +241,20 @@ static void decode_branch_condition(const struct decoder *decoder)
     enum { PLAIN, UNIFORM, IF_DIVERGED, IF_CONVERGED };
     struct op *const op = decoder->op;
     const unsigned mode = op_field(op, 32, 2);
-    if (mode == IF_DIVERGED) {
-        op->kind = OP_NOTHING;
-        op->effects = MEETS_THREADS;
-    } else if (mode == IF_CONVERGED) {
-        op->effects = MEETS_THREADS;
-    } else if (decoder->form == FORM_C_IS_NUMBER && op_flag(op, 91)) {
+    const bool has_uniform_predicate = decoder->form == FORM_C_IS_NUMBER && op_flag(op, 91);
+    const bool is_plain =
+        decoder->form == FORM_B_IS_NUMBER && (mode >= IF_DIVERGED || !op_flag(op, 91));
+    const bool follows_any_lane = op_flag(op, 84);
+    if (has_uniform_predicate)
         op->tests[1] = predicate_at(op, 24, true);
-    } else if (decoder->form != FORM_B_IS_NUMBER || op_flag(op, 91)) {
-        op->kind = OP_UNKNOWN;
-    }
-    /* Such a branch is taken by all lanes or none, whatever this lane's predicate is. */
-    if (mode == UNIFORM && (!is_always(op->guard) || !is_always(op->tests[0])))
+    if (follows_any_lane && is_conditional(op))
         op->operands[0].source = FROM_UNKNOWN;
+    if (mode >= IF_DIVERGED)
+        op->effects = MEETS_THREADS;
+    if (mode == IF_DIVERGED)
+        op->kind = OP_NOTHING;
+    if (op_flag(op, 83) || (!is_plain && !has_uniform_predicate))
+        op->kind = OP_UNKNOWN;
 }
 
 static void decode_flow(const struct decoder *decoder, uint32_t index)
@@ -262,7 +265,8 @@ static void decode_flow(const struct decoder *decoder, uint32_t index)
     op->flow.target = target >= 0 && target < UINT32_MAX ? (uint32_t)target : UINT32_MAX;
     if (op->kind == OP_BRANCH)
         decode_branch_condition(decoder);
-    else if (decoder->number == BRXU)
+    else if (op_flag(op, 91) &&
+             (decoder->number == BRXU || op->kind == OP_RETURN || decoder->form == FORM_REGISTERS))
         op->operands[0] = register_operand(decoder, 24, true);
     else if (op->kind == OP_CALL_OUT && decoder->form == FORM_REGISTERS)
         op->operands[0] = register_operand(decoder, 24, false);
@@ -273,9 +277,9 @@ static void decode_flow(const struct decoder *decoder, uint32_t index)
 
 static void decode_opaque(const struct decoder *decoder)
 {
-    enum { DMMA = 0x03f, LDS = 0x184, HGMMA = 0x1f0 };
+    enum { DMMA = 0x03f, LDS = 0x184, HGMMA = 0x1f0, SYSTEM_WIDE = 3 };
     struct op *const op = decoder->op;
-    if (decoder->number == MEMBAR && op_field(op, 76, 3) > 2)
+    if (decoder->number == MEMBAR && op_field(op, 76, 3) == SYSTEM_WIDE)
         op->effects |= SIGNALS;
     else if (decoder->number == LDG_256 || decoder->number == STG_256)
         decode_wide_access(decoder);
@@ -311,6 +315,9 @@ static void decode_shift_add(const struct decoder *decoder)
     /* Bit 75 belongs to the shift here. */
     if (swaps_operands(decoder->form))
         op->operands[1].is_negated = false;
+    /* It is not known whether this negates before or after it shifts. */
+    if (op_flag(op, 80) && !op_flag(op, 74) && op->operands[0].is_negated)
+        op->kind = OP_OPAQUE;
 }
 
 static void decode_special(const struct decoder *decoder)
@@ -330,11 +337,13 @@ static void (*const details[OP_KINDS])(const struct decoder *) = {
     [OP_MOVE] = decode_move,
     [OP_SELECT] = decode_select,
     [OP_ADD] = decode_add,
+    [OP_ADD_64] = decode_add,
     [OP_MULTIPLY] = decode_multiply,
     [OP_MULTIPLY_WIDE] = decode_multiply,
     [OP_MULTIPLY_HIGH] = decode_multiply,
     [OP_SHIFT_ADD] = decode_shift_add,
     [OP_EXTREME] = decode_extreme,
+    [OP_ADD_EXTREME] = decode_extreme,
     [OP_COMPARE] = decode_compare,
     [OP_PREDICATE_LOGIC] = decode_predicate_logic,
     [OP_UNPACK_PREDICATES] = decode_unpack_predicates,
@@ -352,6 +361,8 @@ static void (*const details[OP_KINDS])(const struct decoder *) = {
     [OP_LOAD] = decode_memory_access,
     [OP_STORE] = decode_memory_access,
     [OP_ATOMIC] = decode_memory_access,
+    [OP_TENSOR_COPY] = decode_bulk_copy,
+    [OP_BULK_COPY] = decode_bulk_copy,
 };
 
 static bool has_other_modifiers(const struct decoder *decoder)

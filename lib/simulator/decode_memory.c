@@ -55,6 +55,8 @@ static unsigned access_size(const struct decoder *decoder)
     const struct op *const op = decoder->op;
     if (decoder->number == LDGSTS && decoder->sm >= 100)
         return copies[op_field(op, 74, 2)];
+    if (op->kind == OP_LOAD && decoder->sm < 80 && op_field(op, 73, 3) == 7)
+        return 16; /* with a hint that the lanes read the same bytes */
     if (op->kind != OP_ATOMIC)
         return plain_sizes[op_field(op, 73, 3)];
     if (decoder->sm < 90)
@@ -132,8 +134,12 @@ static void decode_copy_address(const struct decoder *decoder)
     struct op *const op = decoder->op;
     op->memory.offset = (int32_t)signed_bits_at(op->bits, 32, 12);
     op->memory.has_wide_base = true;
-    if (!op_flag(op, 91) || !op_flag(op, 76))
+    const bool is_wide = op_flag(op, 76) || (decoder->sm < 100 && op_flag(op, 70));
+    if (!op_flag(op, 91) || !is_wide)
         op->operands[BASE] = unknown_operand;
+    else if (!op_flag(op, 76) &&
+             decoder->form == FORM_C_IS_UNIFORM) /* or else it is for shared memory */
+        op->operands[UNIFORM_BASE] = register_operand(decoder, 64, true);
 }
 
 static enum memory_space space_of(unsigned number)
@@ -169,6 +175,23 @@ void decode_memory_access(const struct decoder *decoder)
     if (op->memory.space != IN_LOCAL)
         decode_order(decoder, kind == OP_LOAD || op->results[0].count, kind != OP_LOAD);
     set_size(op, access_size(decoder));
+}
+
+void decode_bulk_copy(const struct decoder *decoder)
+{
+    enum { FROM_GLOBAL = 1, TO_GLOBAL = 2 };
+    struct op *const op = decoder->op;
+    const unsigned direction = op_field(op, 73, 2);
+    op->operands[0] = register_operand(decoder, 24, true);
+    op->operands[1] = register_operand(decoder, 32, true);
+    op->memory.is_strong = decoder->number == UTMAREDG;
+    if (op->kind == OP_TENSOR_COPY)
+        return;
+    op->operands[2] = register_operand(decoder, 64, true);
+    if (direction == FROM_GLOBAL)
+        op->effects &= (uint16_t)~WRITES_GLOBAL;
+    else if (direction != TO_GLOBAL)
+        op->kind = OP_OPAQUE;
 }
 
 /* Only the memory order of a 256-bit access is decoded. */

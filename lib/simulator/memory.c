@@ -65,7 +65,7 @@ static uint32_t word_size(const struct op *op)
 
 static uint32_t word_mask(const struct op *op)
 {
-    return UINT32_MAX >> (32 - 8 * word_size(op));
+    return low_bytes(word_size(op));
 }
 
 static void write_loaded(struct thread *thread, const struct op *op, unsigned word,
@@ -138,7 +138,8 @@ static void load_global(struct thread *thread, const struct op *op, const struct
     const enum memory_content content = view_memory(thread, access.address, words, access.size);
     access.is_unwritten = content == MEMORY_UNWRITTEN;
     report_access(thread, &access);
-    if (content == MEMORY_UNKNOWN || access.is_strong || access.may_follow_write) {
+    if (content == MEMORY_UNKNOWN || access.is_strong || access.may_follow_write ||
+        access.may_follow_poll) {
         forget_results(thread, op, access.is_strong ? POLLED : 0);
         return;
     }
@@ -228,7 +229,7 @@ static void store_global(struct thread *thread, const struct op *op, uint64_t ad
         access.size = (end - first) * word_size(op);
         access.has_value = is_exact(cells[first]) && is_exact(high);
         if (access.has_value)
-            access.value = join_words(make_cell(cells[first].bits & word_mask(op), 0), high);
+            access.value = join_words(cells[first], high);
         if (origin != IS_CLEAN)
             access.computed_from = thread->taints[cells[first].taint - 1].address;
         access.is_copy = origin == IS_COPIED;
@@ -257,7 +258,8 @@ void execute_store(struct thread *thread, const struct op *op)
     const struct address address = find_address(thread, op);
     struct cell cells[MAX_WORDS] = {0};
     for (uint32_t word = 0; word < word_count(op); word++) {
-        cells[word] = read_operand(thread, &op->operands[DATA], word);
+        cells[word] =
+            part_of_cell(read_operand(thread, &op->operands[DATA], word), 0, word_size(op));
         thread->has_stored_polled |= cells[word].flags & POLLED && address.target != TO_GLOBAL;
     }
     if (address.is_known && address.target == TO_GLOBAL) {
@@ -287,6 +289,9 @@ void execute_atomic(struct thread *thread, const struct op *op)
         note_unknown_address(thread, op, &address);
     }
     forget_loaded(thread, op, &address);
+    /* A generic atomic tells whether it could be done, as it always can in global memory. */
+    if (op->memory.space == IN_ANY && address.target == TO_GLOBAL)
+        write_predicate(thread, op->sets[0], make_cell(1, 0));
 }
 
 void doubt_access(struct thread *thread, const struct op *op, struct cell guard)

@@ -26,6 +26,7 @@ enum {
 #define ROW(kind, width, layout, modifiers) {kind, width, layout, modifiers, 0, 0}
 #define FLOAT(kind, width, layout, modifiers, format) {kind, width, layout, modifiers, 0, format}
 #define MEMORY(kind, width, layout, effects) {kind, width, layout, MEMORY_BITS, effects, 0}
+#define COPY(kind, modifiers, effects) {kind, WRITES_NONE, IS_UNIFORM, BITS(75, 76) | (modifiers), effects, 0}
 #define FLOW(kind, layout, effects) {kind, WRITES_NONE, TESTS_ONE | (layout), BITS(72, 90), effects, 0}
 
 static const struct opcode rows[OPCODES] = {
@@ -57,7 +58,7 @@ static const struct opcode rows[OPCODES] = {
     [0x01d] = OPAQUE(WRITES_NONE, USES_B | SETS | TESTS_ONE, 0),                              /* PLOP3, of signs */
     [0x01e] = OPAQUE(WRITES_NONE, USES_B | USES_C | SETS | TESTS_ONE, 0),
     [0x01f] = OPAQUE(WRITES_NONE, ABC | SETS, 0),
-    [0x020] = FLOAT(OP_FLOAT_MULTIPLY, WRITES_ONE, AB, FLOAT_BITS | BIT(86), FORMAT_FLOAT),
+    [0x020] = FLOAT(OP_FLOAT_MULTIPLY, WRITES_ONE, AB, FLOAT_BITS | BITS(84, 86), FORMAT_FLOAT),
     [0x021] = FLOAT(OP_FLOAT_ADD, WRITES_ONE, AB | B_STAYS, FLOAT_BITS, FORMAT_FLOAT),
     [0x023] = FLOAT(OP_FLOAT_FMA, WRITES_ONE, ABC, FLOAT_BITS, FORMAT_FLOAT),
     [0x024] = ROW(OP_MULTIPLY, WRITES_ONE, ABC | SETS_ONE | TESTS_ONE, BITS(73, 75) | BITS(81, 83) | BITS(87, 90)),
@@ -91,7 +92,7 @@ static const struct opcode rows[OPCODES] = {
     [0x043] = OPAQUE(WRITES_ONE, ABC, 0),                                                     /* F2IP */
     [0x044] = OPAQUE(WRITES_NONE, 0, MEETS_THREADS),                                          /* STSM */
     [0x045] = ROW(OP_INTEGER_TO_FLOAT, WRITES_ONE, USES_B, BITS(74, 79) | BITS(84, 85)),      /* I2FP */
-    [0x046] = ROW(OP_ADD_EXTREME, WRITES_ONE, ABC | TESTS_ONE, BIT(72) | BITS(87, 90)),       /* VIADDMNMX */
+    [0x046] = ROW(OP_ADD_EXTREME, WRITES_ONE, ABC | TESTS_ONE, BIT(72) | BIT(75) | BITS(87, 90)), /* VIADDMNMX */
     [0x047] = OPAQUE(WRITES_ONE, ABC, 0),                                                     /* VHMNMX */
     [VIMNMX] = ROW(OP_EXTREME, WRITES_ONE, AB | SETS | TESTS_ONE, BIT(72) | PREDICATE_BITS),
     [0x04b] = OPAQUE(WRITES_TWO, AB, 0),                                                      /* FADD2 */
@@ -100,7 +101,7 @@ static const struct opcode rows[OPCODES] = {
     [0x07a] = OPAQUE(WRITES_UP_TO_FOUR, 0, MEETS_THREADS),                                    /* QMMA */
     [0x07f] = OPAQUE(WRITES_UP_TO_FOUR, 0, MEETS_THREADS),                                    /* OMMA */
     [0x086] = {OP_VOTE, WRITES_ONE, UNIFORM_RESULT | SETS_ONE | TESTS_ONE, BITS(72, 73) | PREDICATE_BITS, MEETS_THREADS, 0},
-    [0x097] = ROW(OP_ADD_64, WRITES_TWO, IS_UNIFORM | ABC | SETS, BIT(72) | BIT(75) | BITS(77, 90)), /* UIADD3.64 */
+    [0x097] = ROW(OP_ADD_64, WRITES_TWO, IS_UNIFORM | ABC | SETS | TESTS, BIT(72) | BITS(74, 75) | BITS(77, 90)), /* UIADD3.64 */
     [ULDC]  = ROW(OP_LOAD_CONSTANT, WRITES_ONE, IS_UNIFORM, BITS(73, 75)),
     [0x0ba] = OPAQUE(WRITES_ONE, IS_UNIFORM | AB, 0),                                         /* UF2FP */
     [ULDC_INDEXED] = ROW(OP_LOAD_CONSTANT, WRITES_ONE, IS_UNIFORM, BITS(73, 75)),
@@ -182,13 +183,13 @@ static const struct opcode rows[OPCODES] = {
     [0x1b0] = OPAQUE(WRITES_NONE, 0, 0),                                                      /* ARRIVES */
     [0x1b1] = OPAQUE(WRITES_NONE, 0, MEETS_THREADS),                                          /* SYNCS.CCTL */
     [0x1b2] = OPAQUE(WRITES_TWO, IS_UNIFORM, MEETS_THREADS),                                  /* SYNCS.EXCH */
-    [0x1b4] = OPAQUE(WRITES_NONE, IS_UNIFORM, LOADS),                                         /* UTMALDG */
-    [0x1b5] = OPAQUE(WRITES_NONE, IS_UNIFORM, STORES),                                        /* UTMASTG */
-    [0x1b6] = OPAQUE(WRITES_NONE, IS_UNIFORM, STORES),                                        /* UTMAREDG */
+    [0x1b4] = COPY(OP_TENSOR_COPY, BITS(79, 81), LOADS),                                      /* UTMALDG */
+    [0x1b5] = COPY(OP_TENSOR_COPY, BITS(79, 81), STORES),                                     /* UTMASTG */
+    [UTMAREDG] = COPY(OP_TENSOR_COPY, BITS(79, 81) | BITS(87, 89), STORES),
     [0x1b7] = OPAQUE(WRITES_NONE, IS_UNIFORM, 0),                                             /* UTMACMDFLUSH */
     [0x1b8] = OPAQUE(WRITES_NONE, IS_UNIFORM, 0),                                             /* UTMAPF */
     [0x1b9] = OPAQUE(WRITES_NONE, IS_UNIFORM, 0),                                             /* UTMACCTL */
-    [0x1ba] = OPAQUE(WRITES_NONE, IS_UNIFORM, STORES),                                        /* UBLKCP */
+    [0x1ba] = COPY(OP_BULK_COPY, BITS(73, 74) | BITS(81, 82), STORES),                        /* UBLKCP */
     [0x1bb] = OPAQUE(WRITES_NONE, IS_UNIFORM, STORES),                                        /* UBLKRED */
     [0x1bc] = OPAQUE(WRITES_NONE, IS_UNIFORM, 0),                                             /* UBLKPF */
     [0x1bd] = OPAQUE(WRITES_NONE, 0, 0),                                                      /* STAS */
@@ -229,7 +230,7 @@ static const struct {
     {UVIADD, 75, 119, OPAQUE(WRITES_TWO, ABC, 0)},                                            /* FFMA2 */
     {UVIMNMX, 75, 119, OPAQUE(WRITES_TWO, AB, 0)},                                            /* FMUL2 */
     {VIMNMX, 120, 129, ROW(OP_EXTREME, WRITES_ONE, AB | TESTS_ONE, BIT(72) | PREDICATE_BITS)},
-    {IMNMX, 120, 129, ROW(OP_EXTREME, WRITES_ONE, AB | SETS | TESTS, BITS(73, 74) | BITS(77, 90))},
+    {IMNMX, 110, 129, ROW(OP_EXTREME, WRITES_ONE, AB | SETS | TESTS, BITS(73, 74) | BITS(77, 90))},
     {LDG_256, 75, 99, {0}},
     {STG_256, 75, 99, {0}},
 };

@@ -14,7 +14,14 @@ enum {
     MAX_CANDIDATES = 16,
     RUN_SLOTS = 2048,
     MAX_KEPT_ACCESSES = 1 << 15,
-    PROBE_ALLOWANCE = 256
+    PROBE_ALLOWANCE = 256,
+    MAX_VECTOR_SIZE = 16
+};
+
+/* An instruction's samples below the goal's end. */
+struct candidate {
+    const struct access *lowest;
+    const struct access *nearest;
 };
 
 struct move {
@@ -41,13 +48,14 @@ struct searcher {
     bool is_found;
     size_t move_count;
     struct move moves[MAX_MOVES];
-    const struct access *candidates[MAX_CANDIDATES];
+    struct candidate candidates[MAX_CANDIDATES];
     struct past_run runs[RUN_SLOTS];
 };
 
 /* What one instruction did in one thread. */
 struct reach {
     bool is_reached;
+    uint32_t index; /* of its first access, among all of the thread's */
     uint64_t first;
     uint64_t nearest; /* its highest address below the goal's end, or 0 */
 };
@@ -82,24 +90,24 @@ bool search_footprint(const struct footprint *footprint, const struct goal *goal
     return false;
 }
 
-static uint32_t *coordinate_of(struct position *position, unsigned coordinate)
-{
-    return coordinate < 3 ? &position->block[coordinate] : &position->thread[coordinate - 3];
-}
-
 static uint32_t extent_of(const struct searcher *searcher, unsigned coordinate)
 {
     const struct shape *const shape = &searcher->simulation->launch->shape;
     return coordinate < 3 ? shape->grid[coordinate] : shape->block[coordinate - 3];
 }
 
+/* A thread that is moved out of its block goes on into the next one. */
 static bool apply_move(const struct searcher *searcher, struct position *position, struct move move)
 {
-    uint32_t *const value = coordinate_of(position, move.coordinate);
-    const int64_t moved = *value + move.step;
-    if (moved < 0 || moved >= extent_of(searcher, move.coordinate))
+    const struct shape *const shape = &searcher->simulation->launch->shape;
+    const unsigned axis = move.coordinate % 3;
+    const int64_t width = shape->block[axis];
+    const int64_t index = position->block[axis] * width + position->thread[axis] +
+                          (move.coordinate < 3 ? move.step * width : move.step);
+    if (index < 0 || index >= shape->grid[axis] * width)
         return false;
-    *value = (uint32_t)moved;
+    position->block[axis] = (uint32_t)(index / width);
+    position->thread[axis] = (uint32_t)(index % width);
     return true;
 }
 
@@ -109,8 +117,8 @@ static const struct past_run *recall_or_run(struct searcher *searcher, struct po
 {
     struct simulation *const simulation = searcher->simulation;
     uint32_t hash = 0;
-    for (unsigned i = 0; i < COORDINATES; i++)
-        hash = (hash + *coordinate_of(&position, i)) * 0x9e3779b1U;
+    for (unsigned axis = 0; axis < 3; axis++)
+        hash = (hash + (position.block[axis] << 10U) + position.thread[axis]) * 0x9e3779b1U;
     struct past_run *const run = &searcher->runs[hash / (UINT32_MAX / RUN_SLOTS + 1)];
     if (run->is_made && (run->is_whole || is_probe) &&
         memcmp(&run->position, &position, sizeof position) == 0)
@@ -147,7 +155,7 @@ static struct reach visit(struct searcher *searcher, struct position position, u
         if (access->instruction != instruction)
             continue;
         if (!reach.is_reached)
-            reach = (struct reach){true, access->address, 0};
+            reach = (struct reach){true, i, access->address, 0};
         if (access->address > reach.nearest &&
             (access->address < goal->start || access->address - goal->start < goal->size))
             reach.nearest = access->address;
@@ -165,25 +173,38 @@ static void add_move(struct searcher *searcher, struct move move)
     searcher->moves[at] = move;
 }
 
+/* How far that thread's access lies above the origin's, or 0. In an unrolled loop, a thread with
+ * fewer rounds may make the matching access by another instruction. */
+static uint64_t measure_stride(struct searcher *searcher, struct position position,
+                               uint32_t instruction, struct reach origin)
+{
+    const struct reach reach = visit(searcher, position, instruction, true);
+    const struct past_run *const run = recall_or_run(searcher, position, true);
+    uint64_t address = reach.first > origin.first ? reach.first : UINT64_MAX;
+    if (run && origin.index < run->count) {
+        const uint64_t other =
+            searcher->simulation->accesses.each[run->first + origin.index].address;
+        address = other > origin.first && other < address ? other : address;
+    }
+    return address == UINT64_MAX ? 0 : address - origin.first;
+}
+
 /* Lists the moves from there that raise the instruction's address, the longest first. */
 static void measure_moves(struct searcher *searcher, struct position start, uint32_t instruction)
 {
     const struct reach origin = visit(searcher, start, instruction, true);
     searcher->move_count = 0;
     for (unsigned coordinate = 0; origin.is_reached && coordinate < COORDINATES; coordinate++)
-        for (int64_t direction = -1; direction <= 1; direction += 2) {
-            struct move move = {coordinate, direction, 0};
-            for (struct position probe = start; apply_move(searcher, &probe, move); probe = start) {
-                const struct reach reach = visit(searcher, probe, instruction, true);
-                /* A thread with fewer rounds may do the same work by another instruction. */
-                if (reach.is_reached)
-                    move.stride = reach.first > origin.first ? reach.first - origin.first : 0;
+        for (int64_t size = 1; size < extent_of(searcher, coordinate) && !searcher->is_found;
+             size *= 2)
+            for (int64_t step = -size; step <= size; step += 2 * size) {
+                struct move move = {coordinate, step, 0};
+                struct position probe = start;
+                if (apply_move(searcher, &probe, move))
+                    move.stride = measure_stride(searcher, probe, instruction, origin);
                 if (move.stride)
                     add_move(searcher, move);
-                move.step *= 2;
-                move.stride *= 2;
             }
-        }
 }
 
 /* Where the goal would be if the strides just added up. */
@@ -196,27 +217,10 @@ static struct position predict(const struct searcher *searcher, struct position 
     return position;
 }
 
-static void visit_neighbours(struct searcher *searcher, struct position position,
-                             uint32_t instruction)
-{
-    for (unsigned axis = 0; axis < 3; axis++) {
-        struct position next = position;
-        if (apply_move(searcher, &next, (struct move){3 + axis, 1, 0})) {
-            visit(searcher, next, instruction, false);
-        } else if (apply_move(searcher, &next, (struct move){axis, 1, 0})) {
-            next.thread[axis] = 0;
-            visit(searcher, next, instruction, false);
-        }
-    }
-}
-
-static void approach(struct searcher *searcher, const struct access *lowest)
+static void approach(struct searcher *searcher, struct position position, uint32_t instruction)
 {
     const uint64_t last = searcher->goal->start + (searcher->goal->size - 1);
-    const uint32_t instruction = lowest->instruction;
-    struct position position;
-    memcpy(position.block, lowest->block, sizeof position.block);
-    memcpy(position.thread, lowest->thread, sizeof position.thread);
+
     struct reach best = visit(searcher, position, instruction, false);
     if (!best.nearest)
         return;
@@ -233,30 +237,55 @@ static void approach(struct searcher *searcher, const struct access *lowest)
             position = next;
         }
     }
-    /* The thread that the search began with may not have been the first of its block. */
-    visit_neighbours(searcher, position, instruction);
 }
 
-/* The lowest samples of the instructions that come nearest to the goal from below. */
+/* The instructions that come nearest to the goal from below. */
 static size_t list_candidates(struct searcher *searcher)
 {
     const struct footprint *const footprint = searcher->footprint;
     const struct goal *const goal = searcher->goal;
-    const struct access **const candidates = searcher->candidates;
+    struct candidate *const candidates = searcher->candidates;
     size_t count = 0;
     for (size_t i = footprint->count; i--;) {
         const struct access *const access = &footprint->each[i];
         if (access->address >= goal->start && access->address - goal->start >= goal->size)
             continue;
         size_t at = 0;
-        while (at < count && candidates[at]->instruction != access->instruction)
+        while (at < count && candidates[at].nearest->instruction != access->instruction)
             at++;
         if (at == count && count < MAX_CANDIDATES)
-            count++;
+            candidates[count++].nearest = access;
         if (at < count)
-            candidates[at] = access;
+            candidates[at].lowest = access;
     }
     return count;
+}
+
+/* Kernels that copy whole tiles often take them in an order of their own, but have few blocks. */
+static void visit_all_blocks(struct searcher *searcher, const struct access *sample)
+{
+    const uint32_t *const grid = searcher->simulation->launch->shape.grid;
+    const uint64_t count = (uint64_t)grid[0] * grid[1] * grid[2];
+    struct position position = position_of(sample);
+    for (uint32_t block = 0; count <= RUN_SLOTS && block < count && !searcher->is_found; block++) {
+        position.block[0] = block % grid[0];
+        position.block[1] = block / grid[0] % grid[1];
+        position.block[2] = block / grid[0] / grid[1];
+        visit(searcher, position, sample->instruction, false);
+    }
+}
+
+/* The lowest sample is the best start for most kernels. In an unrolled loop it may be that of a
+ * late thread with fewer rounds, and with a table of arrays it may be in another array. */
+static void try_candidate(struct searcher *searcher, const struct candidate *candidate)
+{
+    const struct position starts[3] = {
+        position_of(candidate->lowest), {{0}, {0}}, position_of(candidate->nearest)};
+    for (size_t i = 0; i < 3 && !searcher->is_found; i++)
+        if (!i || memcmp(&starts[i], &starts[0], sizeof *starts) != 0)
+            approach(searcher, starts[i], candidate->lowest->instruction);
+    if (candidate->nearest->size > MAX_VECTOR_SIZE)
+        visit_all_blocks(searcher, candidate->nearest);
 }
 
 bool search_threads(struct searcher *searcher, const struct goal *goal, struct access *found)
@@ -266,7 +295,7 @@ bool search_threads(struct searcher *searcher, const struct goal *goal, struct a
     searcher->is_found = false;
     const size_t count = goal->size ? list_candidates(searcher) : 0;
     for (size_t i = 0; i < count && !searcher->is_found; i++)
-        approach(searcher, searcher->candidates[i]);
+        try_candidate(searcher, &searcher->candidates[i]);
     return searcher->is_found;
 }
 

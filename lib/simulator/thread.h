@@ -27,15 +27,16 @@ struct position {
     uint32_t thread[3];
 };
 
+static inline struct position position_of(const struct access *access)
+{
+    return (struct position){{access->block[0], access->block[1], access->block[2]},
+                             {access->thread[0], access->thread[1], access->thread[2]}};
+}
+
 struct access_list {
     size_t count;
     size_t capacity;
     struct access *each;
-};
-
-struct stack_word {
-    struct cell cell;
-    uint8_t known_bytes; /* a mask, for a cell that is unknown as a whole */
 };
 
 struct thread {
@@ -75,7 +76,7 @@ struct thread {
     struct access taints[MAX_TAINTS];
     struct cell cells[PLACES + 4]; /* a wide operand may run past the last register */
     uint32_t stack_used;           /* in words, from the top; all below are unknown */
-    struct stack_word stack[STACK_WORDS];
+    struct cell stack[STACK_WORDS];
 };
 
 struct simulation {
@@ -89,6 +90,7 @@ struct simulation {
     struct thread thread;
     struct thread lender;
     bool has_lender;
+    unsigned char scratch[MAX_ACCESS_SIZE];
 };
 
 /* Of 1, 2 or 4 bytes, zero-extended. */

@@ -31,13 +31,15 @@ static bytes read_file(const char *path)
     return bytes(std::istreambuf_iterator<char>(file), {});
 }
 
-enum { BUFFER_SIZE = 16 << 20, STEPS = 400000 };
+static const uint64_t BUFFER_SIZE = 16 << 20;
+static const uint64_t STEPS = 400000;
 
 static bytes simulated_cubin;
 static uint64_t OUT = 0x7f00fff00000; /* so that addresses carry into the upper word */
 static uint64_t IN = OUT + BUFFER_SIZE;
 
 #ifdef ON_GPU
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 static cudaLibrary_t real_library;
@@ -185,8 +187,8 @@ struct test_launch {
         require(cudaMemset((void *)IN, 0, BUFFER_SIZE));
         require(cudaMemcpy((void *)IN, input.data(), input.size(), cudaMemcpyHostToDevice));
         require(cudaLaunchKernel((const void *)kernel, dim3(s.grid[0], s.grid[1], s.grid[2]),
-                                 dim3(s.block[0], s.block[1], s.block[2]), pointers.data(), 0,
-                                 NULL));
+                                 dim3(s.block[0], s.block[1], s.block[2]), pointers.data(),
+                                 s.shared_bytes, NULL));
         require(cudaMemcpy(result.data(), (void *)OUT, size, cudaMemcpyDeviceToHost));
         return result;
     }
