@@ -31,7 +31,7 @@ int usage(bool asked_for)
           "      its error status, and ends as it would have.\n"
           "      --strict is for tests: any finding fails the run, and so does a CUDA that\n"
           "      cannot start. LIST picks from its checks: calls, for failures that the\n"
-          "      program never read, and guard.\n"
+          "      program never read; guard; order, for a missing wait; and unwritten.\n"
           "      --expect passes the run only if a report has that status or text.\n"
           "      --no-dump leaves kernels at full speed, and names suspects. That is the default\n"
           "      in a job of several ranks, where --dump asks for the kernel and its line.\n"

@@ -43,8 +43,6 @@ static struct needs needs_of(const struct work *work)
 
 static void plan_watches(struct pending_work *pending, struct needs needs)
 {
-    if (pending->work->is_collective)
-        return;
     pending->is_waited_for |= needs.is_visible_to_host && pending->work->may_signal;
     if (access_options.checks_order && needs.is_visible_to_host && !pending->is_waited_for)
         pending->watches = plan_host_watches(pending->work);

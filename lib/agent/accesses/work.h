@@ -20,6 +20,7 @@ struct work {
     bool is_gate;    /* a kernel that may wait for a flag */
     bool may_signal; /* or set one */
     bool is_collective;
+    bool is_own;                    /* not a well-known library's kernel */
     bool is_raced;                  /* a report has named it */
     struct simulated_launch launch; /* with no code if that is unknown */
     struct footprint *footprint;    /* only the latest few are kept */
@@ -51,6 +52,12 @@ static inline bool is_in_rows(const struct rows *rows, uint64_t address, uint64_
 {
     const uint64_t first = first_byte_in_rows(rows, address);
     return first != UINT64_MAX && first - address < size;
+}
+
+/* May a flag have ordered it after other work? A library's kernel waits only for its own blocks. */
+static inline bool may_follow_flag(const struct work *work, const struct access *access)
+{
+    return work->is_own && access->may_follow_poll;
 }
 
 static inline uint64_t extent_of_work(const struct work *work, enum copy_side side)

@@ -34,9 +34,8 @@ static struct known_kernel read_kernel(struct record *record, CUfunction handle,
         known.code = find_code_in_image(image, symbol);
     const struct code_traits traits =
         known.code ? traits_of_code(known.code) : (struct code_traits){.may_signal = true};
-    /* A library's kernel waits only for its own blocks. */
     known.is_gate = (traits.may_poll && known.is_own) || kernel->is_collective;
-    known.may_signal = traits.may_signal;
+    known.may_signal = traits.may_signal && !kernel->is_collective;
     known.has_shared_memory = known.is_own && limits_of(record, handle).static_shared > 0;
     if (!known.code && !kernel->is_collective)
         count_unchecked(UNCHECKED_KERNEL);

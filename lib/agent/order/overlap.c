@@ -80,7 +80,7 @@ struct rows_test {
     struct rows rows; /* in the kernel's addresses */
     bool rows_are_written;
     bool writes_zeros;
-    struct code_traits traits;
+    const struct work *kernel;
     bool has_seen_design;
 };
 
@@ -90,12 +90,14 @@ static bool conflicts_with_rows(const struct access *access, void *context)
     struct rows_test *const test = context;
     const bool writes_zeros =
         access->has_value && access->size <= sizeof access->value && access->value == 0;
-    if ((!test->rows_are_written && !is_writing(access)) || access->may_follow_poll ||
+    if ((!test->rows_are_written && !is_writing(access)) || may_follow_flag(test->kernel, access) ||
         (test->writes_zeros && writes_zeros) ||
         !is_in_rows(&test->rows, access->address, access->size))
         return false;
-    const bool is_flag = access->is_strong &&
-                         (test->rows_are_written ? test->traits.may_poll : test->traits.may_signal);
+    const bool is_flag =
+        access->is_strong &&
+        (test->rows_are_written ? test->kernel->is_gate
+                                : test->kernel->is_own && test->kernel->may_signal);
     test->has_seen_design |= is_flag && !test->rows_are_written;
     return !is_flag;
 }
@@ -119,7 +121,7 @@ static enum overlap compare_kernel_with_rows(const struct shared_bytes *shared, 
     if (!whole.footprint)
         return OVERLAP_UNKNOWN;
     SCOPED_CHARGE;
-    struct rows_test test = {.traits = traits_of_code(kernel->launch.code)};
+    struct rows_test test = {.kernel = kernel};
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         test.rows = other->rows[side];
         test.rows.address += shared->starts[which] - shared->starts[!which];
@@ -148,19 +150,20 @@ static bool store_the_same(const struct access *one, const struct access *other)
            other->has_value && one->value == other->value;
 }
 
-static bool are_in_conflict(const struct access *earlier, const struct access *later, void *unused)
+static bool are_in_conflict(const struct access *earlier, const struct access *later, void *context)
 {
-    (void)unused;
+    const struct shared_bytes *const shared = context;
     return (is_writing(earlier) || is_writing(later)) &&
-           !(earlier->is_strong && later->is_strong) && !earlier->may_follow_poll &&
-           !later->may_follow_poll && !store_the_same(earlier, later);
+           !(earlier->is_strong && later->is_strong) &&
+           !may_follow_flag(shared->works[0], earlier) &&
+           !may_follow_flag(shared->works[1], later) && !store_the_same(earlier, later);
 }
 
 /* What a kernel does before it lets the next one start is over by then. */
 static bool are_in_conflict_early(const struct access *earlier, const struct access *later,
-                                  void *unused)
+                                  void *context)
 {
-    return !later->may_follow_wait && are_in_conflict(earlier, later, unused);
+    return !later->may_follow_wait && are_in_conflict(earlier, later, context);
 }
 
 static enum overlap compare_kernels(const struct shared_bytes *shared, struct race *race)
@@ -178,7 +181,7 @@ static enum overlap compare_kernels(const struct shared_bytes *shared, struct ra
         return OVERLAP_UNKNOWN;
     SCOPED_CHARGE;
     if (!find_access_pair(windows, race->is_early_start ? are_in_conflict_early : are_in_conflict,
-                          NULL, SIMULATED_STEPS, found))
+                          (void *)shared, SIMULATED_STEPS, found))
         return race->is_early_start || (is_followed(&windows[0]) && is_followed(&windows[1]))
                    ? NO_OVERLAP
                    : OVERLAP_UNKNOWN;

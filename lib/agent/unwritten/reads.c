@@ -53,7 +53,7 @@ bool are_bytes_unwritten(struct device_bytes *memory, uint64_t address, size_t s
 }
 
 /* Best is one that is known to reach a result, and then one that the launch cannot have written. */
-static const struct access *choose_read(const struct footprint *footprint)
+static const struct access *choose_read(const struct work *work, const struct footprint *footprint)
 {
     uint64_t source = 0;
     for (size_t i = 0; !source && i < footprint->count; i++)
@@ -61,7 +61,7 @@ static const struct access *choose_read(const struct footprint *footprint)
     const struct access *best = NULL;
     for (size_t i = 0; i < footprint->count; i++) {
         const struct access *const each = &footprint->each[i];
-        if (!each->is_unwritten || each->may_follow_poll)
+        if (!each->is_unwritten || may_follow_flag(work, each))
             continue;
         if (source - each->address < each->size)
             return each;
@@ -129,13 +129,13 @@ struct suspicion *suspect_launch(const struct work *work, const struct footprint
                                  struct device_bytes *memory)
 {
     struct unwritten_use origin;
-    if (footprint->wild_index.size && !footprint->wild_index.may_follow_poll &&
+    if (footprint->wild_index.size && !may_follow_flag(work, &footprint->wild_index) &&
         find_origin(work, &footprint->wild_index, memory, &origin)) {
         origin.is_index = origin.is_proved = true;
         judge_unwritten_use(&origin);
         return NULL;
     }
-    const struct access *const read = choose_read(footprint);
+    const struct access *const read = choose_read(work, footprint);
     struct suspicion *const suspicion =
         read && find_origin(work, read, memory, &origin) ? calloc(1, sizeof *suspicion) : NULL;
     if (!suspicion)
