@@ -47,6 +47,22 @@ $(MODERN): $(wildcard test/support/fake_*.c) test/support/debugger.c test/suppor
 	$(Q)$(TEST_CC) -fPIC -shared test/support/debugger.c $@ -o $(@D)/libcudadebugger.so.1
 with_driver = $(USE_SHARED) $(1) -Wl,-rpath=$(abspath $(dir $(1))),--disable-new-dtags
 
+# The same kernels in each form that a program may load. Before CUDA 12.8, nvcc packs only with LZ4.
+IMAGES := $(addprefix $(T)/images/,sm_90.cubin plain.fatbin zstd.fatbin lz4.fatbin older.fatbin)
+packed_for = -Xfatbin -compress-all $(if $(shell $(NVCC) --help | grep -e --compress-mode),--compress-mode=$(1))
+FOR_SM_90 := -gencode arch=compute_80,code=sm_90
+$(T)/images/kernels.ptx: test/programs/access_kernels.cu
+	$(call say,NVCC)
+	$(Q)$(NVCC) -ptx -arch=compute_80 $< -o $@
+$(T)/images/sm_90.cubin: FORM = -cubin $(FOR_SM_90)
+$(T)/images/plain.fatbin: FORM = -fatbin --no-compress -gencode arch=compute_80,code=sm_80 $(FOR_SM_90)
+$(T)/images/zstd.fatbin: FORM = -fatbin $(call packed_for,size) $(FOR_SM_90)
+$(T)/images/lz4.fatbin: FORM = -fatbin $(call packed_for,speed) $(FOR_SM_90)
+$(T)/images/older.fatbin: FORM = -fatbin -gencode arch=compute_80,code=sm_80 -gencode arch=compute_80,code=compute_80
+$(IMAGES): $(T)/images/kernels.ptx
+	$(call say,NVCC)
+	$(Q)$(NVCC) $(FORM) $< -o $@
+
 $(T)/vendor_statuses.h: test/support/list-statuses test/support/vendor_headers.h
 	$(call say,GEN)
 	$(Q)$(CC) -E -P $(CUDA_INCLUDE) test/support/vendor_headers.h | $< >$@
@@ -63,6 +79,7 @@ $(T)/driver_log_test $(T)/launch_test: LINK_UNDER_TEST = $(call with_driver,$(MO
 $(T)/driver_log_test $(T)/launch_test: $(MODERN)
 $(T)/harmless_test: $(FAKE)
 $(T)/allocation_test: $(STUB)
+$(T)/fatbin_test: $(IMAGES)
 $(T)/status_test: $(T)/vendor_statuses.h
 
 $(T)/%: test/unit/%.c $(T)/harness.o $(SHARED) $(INTERNALS) $(TEST_HEADERS)
@@ -154,7 +171,7 @@ $(T)/sample_threads: test/programs/sample_threads.c $(SHARED) \
 	$(call say,CC)
 	$(Q)$(TEST_CC) -Isrc $(CPPFLAGS) $(filter %.c %.o,$^) -o $@ $(USE_SHARED) $(COMMAND_DEPENDENCIES)
 
-NEEDED_WITHOUT_GPU := all $(T)/sample_threads $(UNIT_TESTS) $(GPU_TESTS) $(STUB) $(FAKE) $(MODERN) examples \
+NEEDED_WITHOUT_GPU := all $(T)/sample_threads $(UNIT_TESTS) $(GPU_TESTS) $(STUB) $(FAKE) $(MODERN) $(IMAGES) examples \
 	$(if $(wildcard build/wheelhouse),$(WHEEL))
 test-programs: $(NEEDED_WITHOUT_GPU) $(GPU_PROGRAMS)
 

@@ -141,8 +141,8 @@ test_the_variable_in_a_linked_program() {
     expect 0 ./drops
     CUCHECK_STRICT=1 expect 1 ./drops
     has 'never read from cudaFree'
-    CUCHECK_STRICT=order expect 125 ./drops
-    has '"order" is no check'
+    CUCHECK_STRICT=odrer expect 125 ./drops
+    has '"odrer" is no check'
     linked reads 'CUCHECK_TRY(cudaFree((char *)p + 8))'
     CUCHECK_STRICT=1 expect 0 ./reads
     lacks 'never read'

@@ -1,4 +1,5 @@
 /* The modern fake driver's captures, and the nodes that a program adds itself. */
+#include "support/fake_pointers.h"
 #include "support/fake_streams.h"
 
 #include "cuda/types.h"
@@ -32,9 +33,12 @@ bool fake_capture(struct CUstream_st *stream, struct CUgraphNode_st node)
 {
     if (fake_is_legacy_forbidden(stream))
         is_invalidated = true;
-    if (stream->capture)
-        stream->last_node = add_node(stream->capture, node);
-    return stream->capture != NULL;
+    if (!stream->capture)
+        return false;
+    node.dependencies = stream->captured_nodes;
+    stream->last_node = add_node(stream->capture, node);
+    stream->captured_nodes = 1U << (stream->capture->count - 1);
+    return true;
 }
 
 CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode)
@@ -87,7 +91,7 @@ CUresult cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphN
                                 size_t count, CUDA_MEM_ALLOC_NODE_PARAMS *allocation)
 {
     static CUdeviceptr unused = 0xa02000000;
-    allocation->dptr = unused;
+    allocation->dptr = fake.moves_bytes ? fake_reserve(allocation->bytesize) : unused;
     unused += allocation->bytesize;
     *node = add_node(graph, (struct CUgraphNode_st){0});
     return CUDA_SUCCESS;

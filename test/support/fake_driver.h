@@ -32,6 +32,11 @@ struct fake_driver {
     _Atomic bool is_slow;         /* work that is queued now is done only by fake_finish_work */
     CUdeviceptr faulting_address; /* which the next fault wrote to */
     bool lacks_context;           /* so cuMemAlloc fails, as the runtime's first call does */
+    int architecture;             /* as 90 for sm_90; 0 for one that is newer than any table */
+    bool moves_bytes;             /* see fake_bytes.c; set it before the first allocation */
+    void (*run_kernel)(void);     /* plays the next launch, before its call returns */
+    const void *compiled;         /* the cubin that any PTX compiles to, if there is a compiler */
+    size_t compiled_size;
 };
 
 extern struct fake_driver fake;
@@ -45,6 +50,7 @@ struct CUevent_st {
     int waits_at_record; /* -1: finished */
     size_t awaited;      /* as in fake_streams.h */
     CUgraph capture;
+    unsigned captured_nodes; /* a bit for each that it follows */
 };
 
 enum { FAKE_MAX_NODES = 8, FAKE_MAX_WORDS = 4 };
@@ -56,6 +62,7 @@ struct CUgraph_st {
         CUDA_MEMCPY3D copy;
         void *arguments[FAKE_MAX_WORDS]; /* these two hold those of a captured launch */
         uint64_t words[FAKE_MAX_WORDS];
+        unsigned dependencies; /* a bit for each node */
     } nodes[FAKE_MAX_NODES];
 };
 
@@ -72,6 +79,12 @@ CUcontext fake_current_context(void);
 #if CUDA_VERSION >= 13000
 CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
 #endif
+
+/* fake_bytes.c. Where the GPU finds the bytes at that address. */
+void *fake_gpu_view(CUdeviceptr address);
+
+/* fake_code.c. NULL unless it is a CUkernel. */
+CUlibrary fake_library_of(const void *kernel);
 
 /* fake_streams.c */
 void fake_record_event(CUevent event, CUstream handle);

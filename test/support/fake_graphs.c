@@ -42,6 +42,25 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
     return CUDA_SUCCESS;
 }
 
+CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to,
+                            CUgraphEdgeData *data, size_t *count)
+{
+    size_t found = 0;
+    for (size_t later = 0; later < graph->count; later++) {
+        for (size_t earlier = 0; earlier < later; earlier++) {
+            if (!(graph->nodes[later].dependencies >> earlier & 1U))
+                continue;
+            if (from && found < *count) {
+                from[found] = &graph->nodes[earlier];
+                to[found] = &graph->nodes[later];
+            }
+            found++;
+        }
+    }
+    *count = found;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
 {
     *type = node->launch.func ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_MEMCPY;

@@ -163,13 +163,13 @@ CUresult cuMemGetAddressRange(CUdeviceptr *start, size_t *size, CUdeviceptr addr
 
 CUresult cuMemsetD8Async(CUdeviceptr start, unsigned char value, size_t size, CUstream stream)
 {
-    memset((void *)start, value, size);
+    memset(fake_gpu_view(start), value, size);
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream)
 {
-    memcpy(to, (const void *)from, size);
+    memcpy(fake_gpu_view((uintptr_t)to), fake_gpu_view(from), size);
     return CUDA_SUCCESS;
 }
 

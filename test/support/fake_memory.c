@@ -42,6 +42,8 @@ CUresult cuMemAllocManaged(CUdeviceptr *memory, size_t size, unsigned flags)
 {
     static CUdeviceptr range;
     const size_t range_size = (size_t)MANAGED_GRANULES * GRANULE;
+    if (!range && fake.moves_bytes)
+        range = fake_reserve(range_size);
     if (!range)
         cuMemAddressReserve(&range, range_size, 0, 0, 0);
     for (size_t at = 0; size <= range_size - at; at += GRANULE) {
@@ -88,7 +90,8 @@ static bool is_allocated_on_host(const void *memory)
 {
     Dl_info own;
     Dl_info given;
-    return dladdr(buffers, &own) && dladdr(memory, &given) && own.dli_fbase == given.dli_fbase;
+    return fake_is_pinned(memory) ||
+           (dladdr(buffers, &own) && dladdr(memory, &given) && own.dli_fbase == given.dli_fbase);
 }
 
 CUresult cuMemFreeHost(void *memory)
@@ -121,6 +124,8 @@ CUresult cuMemAlloc(CUdeviceptr *memory, size_t size)
         return fake_failure(CUDA_ERROR_INVALID_CONTEXT, __func__, NULL);
     if (size >= fake.free_bytes || !buffer_at(0))
         return fake_failure(CUDA_ERROR_OUT_OF_MEMORY, __func__, NULL);
+    if (fake.moves_bytes)
+        unused = fake_reserve(size);
     if (!unused)
         unused = (uintptr_t)mmap(NULL, 1 << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *memory = fake.next_address ? fake.next_address : unused;
@@ -145,7 +150,8 @@ CUresult cuMemFree(CUdeviceptr memory)
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t size)
 {
-    return fake_check_range(__func__, to, size);
+    const CUresult status = fake_check_range(__func__, to, size);
+    return status || !fake.moves_bytes ? status : cuMemcpy(to, (uintptr_t)from, size);
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device)
@@ -169,12 +175,17 @@ CUresult cuStreamDestroy(CUstream stream)
 
 CUresult cuKernelGetName(const char **name, CUkernel kernel)
 {
-    return fake_failure(CUDA_ERROR_INVALID_HANDLE, __func__,
-                        "kernel is of wrong type, expected CUkernel and received CUfunction");
+    if (!fake_library_of(kernel))
+        return fake_failure(CUDA_ERROR_INVALID_HANDLE, __func__,
+                            "kernel is of wrong type, expected CUkernel and received CUfunction");
+    *name = ((CUfunction)kernel)->symbol;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuFuncGetName(const char **name, CUfunction kernel)
 {
+    if (fake_library_of(kernel))
+        return fake_failure(CUDA_ERROR_INVALID_HANDLE, __func__, NULL);
     *name = kernel->symbol;
     return CUDA_SUCCESS;
 }
@@ -187,6 +198,11 @@ CUresult cuFuncGetParamInfo(CUfunction kernel, size_t index, size_t *offset, siz
                ? CUDA_SUCCESS
                : fake_failure(CUDA_ERROR_INVALID_VALUE, __func__,
                               "paramIndex outside of kernel parameter count");
+}
+
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size)
+{
+    return cuFuncGetParamInfo((CUfunction)kernel, index, offset, size);
 }
 
 CUresult cuModuleUnload(CUmodule module)

@@ -23,6 +23,10 @@ bool fake_free_external(CUdeviceptr start);
 /* As the driver checks one end of a copy or a memset. */
 CUresult fake_check_range(const char *function, CUdeviceptr start, size_t extent);
 
+/* fake_bytes.c. Whole pages that only the GPU can touch, until they are given to mprotect. */
+CUdeviceptr fake_reserve(size_t size);
+bool fake_is_pinned(const void *memory); /* by cuMemAllocHost */
+
 /* No bytes move. */
 extern struct fake_copy {
     const char *function;

@@ -80,9 +80,12 @@ bool fake_is_legacy_forbidden(const struct CUstream_st *stream)
 
 void fake_end_capture(CUgraph graph)
 {
-    for (size_t i = 0; i < count; i++)
-        if (streams[i].capture == graph)
+    for (size_t i = 0; i < count; i++) {
+        if (streams[i].capture == graph) {
             streams[i].capture = NULL;
+            streams[i].captured_nodes = 0;
+        }
+    }
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
@@ -106,7 +109,16 @@ void fake_record_event(CUevent event, CUstream handle)
 {
     const struct CUstream_st *const stream = fake_stream(handle);
     event->capture = stream->capture;
+    event->captured_nodes = stream->captured_nodes;
     event->awaited = stream->capture ? 0 : fake_awaited_by_next_work(stream);
+}
+
+/* It covers non-blocking streams too. */
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
+{
+    *event = (struct CUevent_st){.waits_at_record = fake.gpu_is_behind ? fake.waits : -1,
+                                 .awaited = fake_awaited_by_context(context)};
+    return fake_sticky_status(__func__);
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream)
@@ -118,6 +130,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
 CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
 {
     struct CUstream_st *const stream = fake_stream(handle);
+    stream->captured_nodes |= event->captured_nodes;
     if (event->capture)
         stream->capture = event->capture;
     else if (event->awaited > stream->awaited)

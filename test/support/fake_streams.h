@@ -20,6 +20,7 @@ struct CUstream_st {
     atomic_size_t awaited;
     CUgraph capture;
     CUgraphNode last_node;
+    unsigned captured_nodes; /* a bit for each that its next one depends on */
 };
 
 /* fake_streams.c. A handle that a test has made up is a non-blocking stream. */
@@ -38,5 +39,6 @@ void fake_queue_write(struct CUstream_st *stream, CUdeviceptr address, cuuint32_
 
 /* fake_work.c */
 CUresult fake_sticky_status(const char *function);
+CUresult fake_wait_for_stream(CUstream stream, const char *function);
 
 #endif

@@ -33,7 +33,7 @@ static CUresult wait_for(size_t awaited, const char *function)
     return fake_sticky_status(function);
 }
 
-static CUresult wait_for_stream(CUstream stream, const char *function)
+CUresult fake_wait_for_stream(CUstream stream, const char *function)
 {
     return wait_for(fake_awaited_by_next_work(fake_stream(stream)), function);
 }
@@ -59,10 +59,15 @@ static CUresult launch(CUDA_KERNEL_NODE_PARAMS kernel, CUstream handle, const ch
         return status;
     fake_queue_work(stream, fake.is_slow);
     stream->ends_in_kernel = true;
+    void (*const run_kernel)(void) = fake.run_kernel;
+    if (run_kernel) {
+        fake.run_kernel = NULL;
+        run_kernel();
+    }
     if (kernel.gridDimX == FAKE_FAULT || fake.next_launch_faults)
         fake_fault();
     const bool blocks = strcmp(fake_setting("CUDA_LAUNCH_BLOCKING", ""), "1") == 0;
-    return blocks ? wait_for_stream(handle, function) : CUDA_SUCCESS;
+    return blocks ? fake_wait_for_stream(handle, function) : CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -136,17 +141,18 @@ CUresult cuCtxSynchronize(void)
 
 CUresult cuStreamSynchronize(CUstream stream)
 {
-    return wait_for_stream(stream, __func__);
+    return fake_wait_for_stream(stream, __func__);
 }
 
 CUresult cuStreamSynchronize_ptsz(CUstream stream)
 {
-    return wait_for_stream(stream ? stream : CU_STREAM_PER_THREAD, __func__);
+    return fake_wait_for_stream(stream ? stream : CU_STREAM_PER_THREAD, __func__);
 }
 
 CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t size)
 {
-    return wait_for_stream(NULL, __func__);
+    return fake.moves_bytes ? cuMemcpy((uintptr_t)to, from, size)
+                            : fake_wait_for_stream(NULL, __func__);
 }
 
 /* A stream that has only writes does not wait for a kernel that faults, but stands still with the

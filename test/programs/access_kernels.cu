@@ -1,0 +1,74 @@
+/* The kernels of accesses.c. The fake driver gives each four parameters of 8 bytes. */
+#include <climits>
+
+#define KERNEL(name) extern "C" __global__ void name(int *to, int *from, long first, long end)
+
+static __device__ long own_index(long first)
+{
+    return first + static_cast<long>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+KERNEL(number)
+{
+    const long i = own_index(first);
+    if (i < end)
+        to[i] = static_cast<int>(i + end);
+}
+
+KERNEL(number_every_other)
+{
+    const long i = 2 * own_index(0) + first;
+    if (i < end)
+        to[i] = static_cast<int>(i + first);
+}
+
+KERNEL(add_one)
+{
+    const long i = own_index(first);
+    if (i < end)
+        to[i] = from[i] + 1;
+}
+
+KERNEL(count_up)
+{
+    atomicAdd(to, 1);
+}
+
+KERNEL(gather)
+{
+    const long i = own_index(first);
+    if (i < end)
+        to[i] = to[end + from[i]];
+}
+
+/* The table has 256 entries, so any index is safe. */
+KERNEL(look_up)
+{
+    const long i = own_index(first);
+    if (i < end)
+        to[i] = to[end + (from[i] & 255)];
+}
+
+/* It loads a slot's value before it knows whether the slot is in use. */
+KERNEL(value_or_none)
+{
+    const long i = own_index(0);
+    const int value = __ldcg(from + i);
+    to[i] = i < end ? value : INT_MAX;
+}
+
+/* For one block. `from` holds the address of the flag. */
+KERNEL(number_and_signal)
+{
+    to[threadIdx.x] = static_cast<int>(threadIdx.x);
+    __threadfence_system();
+    __syncthreads();
+    if (threadIdx.x == 0)
+        **reinterpret_cast<volatile int **>(from) = static_cast<int>(first);
+}
+
+KERNEL(await_flag)
+{
+    while (!*static_cast<volatile int *>(from))
+        continue;
+}
