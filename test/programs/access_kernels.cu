@@ -57,14 +57,24 @@ KERNEL(value_or_none)
     to[i] = i < end ? value : INT_MAX;
 }
 
-/* For one block. `from` holds the address of the flag. */
-KERNEL(number_and_signal)
+/* For one block. */
+static __device__ void number_and_set(int *to, volatile int *flag, long value)
 {
     to[threadIdx.x] = static_cast<int>(threadIdx.x);
     __threadfence_system();
     __syncthreads();
     if (threadIdx.x == 0)
-        **reinterpret_cast<volatile int **>(from) = static_cast<int>(first);
+        *flag = static_cast<int>(value);
+}
+
+KERNEL(number_and_signal)
+{
+    number_and_set(to, from, first);
+}
+
+KERNEL(number_and_signal_indirectly)
+{
+    number_and_set(to, *reinterpret_cast<int **>(from), first);
 }
 
 KERNEL(await_flag)

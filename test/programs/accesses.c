@@ -4,7 +4,6 @@
 #include "support/fake_driver.h"
 #include "support/require.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -12,6 +11,10 @@
 #include <sys/mman.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
+
+/* pytorch_cache.cu */
+CUdeviceptr allocate_tensor(size_t size);
+void free_tensor(CUdeviceptr start);
 
 enum { BLOCK = 128, COUNT = 1024, HALF = COUNT / 2, SIZE = COUNT * sizeof(int) };
 
@@ -71,7 +74,7 @@ static void load_kernels(void)
     } else {
         OK(cuLibraryLoadData(&library, &wrapper, NULL, NULL, 0, NULL, NULL, 0));
     }
-    if (strcmp(loader, "runtime") != 0)
+    if (strcmp(loader, "runtime") != 0) /* as if it were freed */
         mprotect(image, IMAGE_ROOM, PROT_NONE);
 }
 
@@ -93,7 +96,7 @@ static CUfunction kernel_named(const char *name)
 
 /* These are macros so that a report names the case's own line. */
 #define WORD(value) (&(uint64_t){value})
-#define LAUNCH_GRID(name, blocks, shared, stream, to, from, first, end)              \
+#define LAUNCH_GRID(name, blocks, shared, stream, to, from, first, end)               \
     OK(cuLaunchKernel(kernel_named(#name), blocks, 1, 1, BLOCK, 1, 1, shared, stream, \
                       (void *[]){WORD(to), WORD(from), WORD(first), WORD(end)}, NULL))
 #define LAUNCH(name, stream, to, from, first, end) \
@@ -135,7 +138,7 @@ static void finish_slow_work(void)
         continue;
 }
 
-/* Each variant that starts with "late" or "wrong" leaves the two streams unordered. */
+/* Each variant that starts with "late" or "wrong" leaves `one` and `other` unordered. */
 static void order_by_variant(void)
 {
     if (is("event")) {
@@ -234,10 +237,13 @@ static void rows(void)
 
 static void legacy_stream(void)
 {
-    CUstream stream = is("blocking") ? new_stream(0) : is("per_thread") ? CU_STREAM_PER_THREAD : one;
+    CUstream stream = is("blocking")     ? new_stream(0)
+                      : is("per_thread") ? CU_STREAM_PER_THREAD
+                                         : one;
     PRODUCE(NULL);
     CONSUME(stream);
-    PRODUCE(NULL);
+    if (stream != one)
+        PRODUCE(NULL);
 }
 
 static void blocking_streams(void)
@@ -291,27 +297,23 @@ static void wait_value(void)
     OK(cuStreamWriteValue32(one, flag, 1, 0));
 }
 
-static CUdeviceptr point_spare_at(volatile int *flag)
-{
-    const CUdeviceptr address = (uintptr_t)flag;
-    OK(cuMemcpyHtoD(spare, &address, sizeof address));
-    return address;
-}
-
 /* The producer sets the flag itself, and is done before its launch returns. */
 static void quick_producer(void)
 {
-    const CUdeviceptr flag = point_spare_at(new_pinned());
+    const CUdeviceptr flag = (uintptr_t)new_pinned();
     OK(cuStreamWaitValue32(other, flag, 1, CU_STREAM_WAIT_VALUE_EQ));
     CONSUME(other);
     fake.run_kernel = finish_slow_work;
-    LAUNCH(number_and_signal, one, data, spare, 1, BLOCK);
+    LAUNCH(number_and_signal, one, data, flag, 1, BLOCK);
 }
 
 static void waiting_kernel(void)
 {
     PRODUCE(one);
-    OK(cuMemsetD32Async(spare, 1, 1, one));
+    if (is("collective"))
+        LAUNCH(ncclDevKernel_AllReduce, one, 0, 0, 0, 1);
+    else
+        OK(cuMemsetD32Async(spare, 1, 1, one));
     if (is("collective"))
         LAUNCH(ncclDevKernel_AllReduce, other, 0, 0, 0, 1);
     else if (is("unreadable"))
@@ -321,18 +323,33 @@ static void waiting_kernel(void)
     CONSUME(other);
 }
 
-/* The host learns from a flag that the kernel's data is there, but no argument leads to the flag. */
-static void indirect_flag(void)
+/* The host learns from a flag that the kernel's data is there. */
+static void pinned_flag(void)
 {
     volatile int *const flag = new_pinned();
-    point_spare_at(flag);
-    for (int round = 1; round <= (is("often") ? 12 : 2); round++) {
-        LAUNCH_GRID(number_and_signal, 1, 0, one, data, spare, round, 0);
-        *(int *)fake_gpu_view((uintptr_t)flag) = round;
+    const CUdeviceptr address = (uintptr_t)flag;
+    OK(cuMemcpyHtoD(spare, &address, sizeof address));
+    for (int round = 1; round <= 80; round++) {
+        if (is("indirect"))
+            LAUNCH_GRID(number_and_signal_indirectly, 1, 0, one, data, spare, round, 0);
+        else
+            LAUNCH_GRID(number_and_signal, 1, 0, one, data, address, round, 0);
+        *(int *)fake_gpu_view(address) = round;
         while (*flag != round)
             continue;
         CONSUME(other);
         OK(cuStreamSynchronize(other));
+    }
+}
+
+static void downloaded_flag(void)
+{
+    for (int round = 1; round <= (is("often") ? 80 : 3); round++) {
+        LAUNCH_GRID(number_and_signal, 1, 0, one, data, spare, round, 0);
+        *(int *)fake_gpu_view(spare) = round;
+        for (int flag = 0; flag != round;)
+            COPY(&flag, spare, sizeof flag, other);
+        COPY(pageable, data, SIZE, other);
     }
 }
 
@@ -459,9 +476,9 @@ static void wild_index(void)
     if (is("whole") || is("spare_room"))
         OK(cuMemcpyHtoD(fresh, pageable, is("whole") ? SIZE : SIZE / 4));
     if (is("spare_room"))
-        LAUNCH(look_up, one, data, fresh, 0, HALF);
+        LAUNCH(look_up, NULL, data, fresh, 0, HALF);
     else
-        LAUNCH(gather, one, data, fresh, 0, HALF); /* line: gather */
+        LAUNCH(gather, NULL, data, fresh, 0, HALF); /* line: gather */
 }
 
 static void play_add_one(void)
@@ -533,20 +550,14 @@ static void shared_memory(void)
 /* PyTorch's record_stream holds the block back until an event shows the other stream's progress. */
 static void freed_tensor(void)
 {
-    void *const cache = dlopen("libc10_cuda.so", RTLD_NOW);
-    REQUIRE(cache);
-    CUdeviceptr (*const allocate)(size_t) =
-        __extension__(CUdeviceptr(*)(size_t)) dlsym(cache, "allocate_tensor");
-    void (*const release)(CUdeviceptr) =
-        __extension__(void (*)(CUdeviceptr)) dlsym(cache, "free_tensor");
-    data = allocate(SIZE); /* line: first_tensor */
+    data = allocate_tensor(SIZE); /* line: first_tensor */
     OK(cuMemsetD32Async(data, 1, COUNT, other));
     make_wait(one, other);
     CONSUME(one); /* line: side_stream */
     if (!is("kept"))
-        release(data); /* line: tensor_freed */
+        free_tensor(data); /* line: tensor_freed */
     order_by_variant();
-    data = allocate(SIZE);
+    data = allocate_tensor(SIZE);
     PRODUCE(other); /* line: next_tensor */
 }
 
@@ -578,9 +589,11 @@ static void long_run(void)
 {
     enum { STEPS = 5000 };
     volatile int *const pinned = new_pinned();
-    run_steps(STEPS, pinned);
-    const size_t before = heap_in_use();
-    run_steps(STEPS, pinned);
+    size_t before = 0;
+    for (int half = 0; half < 2; half++) {
+        before = heap_in_use();
+        run_steps(STEPS, pinned);
+    }
     printf("from %zu to %zu bytes\n", before, heap_in_use());
     REQUIRE(heap_in_use() < before + 8 * (size_t)STEPS);
 }
@@ -588,7 +601,7 @@ static void long_run(void)
 static void prepare(void)
 {
     CUcontext context = NULL;
-    fake.moves_bytes = true;
+    fake.moves_bytes = fake.has_launched = true;
     fake.architecture = 90;
     OK(cuInit(0));
     OK(cuDevicePrimaryCtxRetain(&context, 0));
@@ -606,19 +619,47 @@ static void prepare(void)
 
 int main(int argc, char **argv)
 {
-#define CASE(name) {#name, name}
+#define CASE(name)  \
+    {               \
+#name, name \
+    }
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(two_kernels), CASE(repeated), CASE(sharing), CASE(copy_and_kernel),
-                 CASE(memset_and_copy), CASE(two_memsets), CASE(rows), CASE(legacy_stream),
-                 CASE(blocking_streams), CASE(two_threads), CASE(other_context), CASE(wait_value),
-                 CASE(quick_producer), CASE(waiting_kernel), CASE(indirect_flag), CASE(early_free),
-                 CASE(early_use), CASE(graph_branches), CASE(many_streams), CASE(host_reads),
-                 CASE(host_writes), CASE(managed_memory), CASE(polling), CASE(short_upload),
-                 CASE(pattern), CASE(wild_index), CASE(missing_memset), CASE(empty_slots),
-                 CASE(short_grid), CASE(copy_to_graph_memory), CASE(shared_memory),
-                 CASE(freed_tensor), CASE(long_run)};
+    } cases[] = {CASE(two_kernels),
+                 CASE(repeated),
+                 CASE(sharing),
+                 CASE(copy_and_kernel),
+                 CASE(memset_and_copy),
+                 CASE(two_memsets),
+                 CASE(rows),
+                 CASE(legacy_stream),
+                 CASE(blocking_streams),
+                 CASE(two_threads),
+                 CASE(other_context),
+                 CASE(wait_value),
+                 CASE(quick_producer),
+                 CASE(waiting_kernel),
+                 CASE(pinned_flag),
+                 CASE(downloaded_flag),
+                 CASE(early_free),
+                 CASE(early_use),
+                 CASE(graph_branches),
+                 CASE(many_streams),
+                 CASE(host_reads),
+                 CASE(host_writes),
+                 CASE(managed_memory),
+                 CASE(polling),
+                 CASE(short_upload),
+                 CASE(pattern),
+                 CASE(wild_index),
+                 CASE(missing_memset),
+                 CASE(empty_slots),
+                 CASE(short_grid),
+                 CASE(copy_to_graph_memory),
+                 CASE(shared_memory),
+                 CASE(freed_tensor),
+                 CASE(long_run)};
     variant = argc > 2 ? argv[2] : "";
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) != 0)
