@@ -1,6 +1,8 @@
 /* The kernels of accesses.c. The fake driver gives each four parameters of 8 bytes. */
 #include <climits>
 
+// NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter)
+
 #define KERNEL(name) extern "C" __global__ void name(int *to, int *from, long first, long end)
 
 static __device__ long own_index(long first)
@@ -53,7 +55,7 @@ KERNEL(look_up)
 KERNEL(value_or_none)
 {
     const long i = own_index(0);
-    const int value = __ldcg(from + i);
+    const int value = static_cast<volatile int *>(from)[i];
     to[i] = i < end ? value : INT_MAX;
 }
 
@@ -82,3 +84,5 @@ KERNEL(await_flag)
     while (!*static_cast<volatile int *>(from))
         continue;
 }
+
+// NOLINTEND(misc-unused-parameters,readability-non-const-parameter)

@@ -318,20 +318,29 @@ test_a_finding_can_be_expected() {
     has 'none came'
 }
 
-test_the_variable_in_a_linked_program() {
+link_library() {
     build gcc -Wl,--no-as-needed "${PARTS[@]}" -o linked
-    expect 0 ./linked two_kernels
-    export CUCHECK_STRICT=order,unwritten
     export FAKE_DUMP=$ROOT/test/dumps/one_too_far.nvcudmp # so that the driver does not seem to have started
+    export CUCHECK_STRICT=order,unwritten
+}
+
+test_the_variable_in_a_linked_program() {
+    link_library
+    CUCHECK_STRICT=off expect 0 ./linked two_kernels
     expect 1 ./linked two_kernels
     only_report UNORDERED
     note written number producer
-    expect 1 ./linked host_reads
-    leads_with host_read
     expect 3 ./linked short_upload
     only_report UNWRITTEN
     expect 0 ./linked two_kernels event
     first_line_is finished
+}
+
+test_the_hosts_line_in_a_linked_program() {
+    link_library
+    expect 1 ./linked host_reads
+    only_report UNORDERED
+    leads_with host_read
 }
 
 test_the_closing_lines() {

@@ -1,5 +1,4 @@
 /* The modern fake driver's captures, and the nodes that a program adds itself. */
-#include "support/fake_pointers.h"
 #include "support/fake_streams.h"
 
 #include "cuda/types.h"
@@ -86,15 +85,16 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *statu
     return cuStreamIsCapturing(handle, status);
 }
 
-/* The address is fixed as the node is made, and no buffer is there until the graph runs. */
+/* The address is fixed as the node is made, and no buffer is there until the graph runs. Where
+ * bytes move, it is there at once. */
 CUresult cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *before,
                                 size_t count, CUDA_MEM_ALLOC_NODE_PARAMS *allocation)
 {
     static CUdeviceptr unused = 0xa02000000;
-    allocation->dptr = fake.moves_bytes ? fake_reserve(allocation->bytesize) : unused;
+    allocation->dptr = unused;
     unused += allocation->bytesize;
     *node = add_node(graph, (struct CUgraphNode_st){0});
-    return CUDA_SUCCESS;
+    return fake.moves_bytes ? cuMemAlloc(&allocation->dptr, allocation->bytesize) : CUDA_SUCCESS;
 }
 
 // NOLINTEND(misc-unused-parameters,readability-non-const-parameter,readability-inconsistent-declaration-parameter-name)

@@ -47,10 +47,10 @@ struct CUfunc_st {
 };
 
 struct CUevent_st {
-    int waits_at_record; /* -1: finished */
-    size_t awaited;      /* as in fake_streams.h */
-    CUgraph capture;
+    int waits_at_record;     /* -1: finished */
     unsigned captured_nodes; /* a bit for each that it follows */
+    size_t awaited;          /* as in fake_streams.h */
+    CUgraph capture;
 };
 
 enum { FAKE_MAX_NODES = 8, FAKE_MAX_WORDS = 4 };
