@@ -32,9 +32,12 @@ bool fake_capture(struct CUstream_st *stream, struct CUgraphNode_st node)
 {
     if (fake_is_legacy_forbidden(stream))
         is_invalidated = true;
-    if (stream->capture)
-        stream->last_node = add_node(stream->capture, node);
-    return stream->capture != NULL;
+    if (!stream->capture)
+        return false;
+    node.dependencies = stream->captured_nodes;
+    stream->last_node = add_node(stream->capture, node);
+    stream->captured_nodes = 1U << (stream->capture->count - 1);
+    return true;
 }
 
 CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode)
@@ -82,7 +85,8 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *statu
     return cuStreamIsCapturing(handle, status);
 }
 
-/* The address is fixed as the node is made, and no buffer is there until the graph runs. */
+/* The address is fixed as the node is made, and no buffer is there until the graph runs. Where
+ * bytes move, it is there at once. */
 CUresult cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *before,
                                 size_t count, CUDA_MEM_ALLOC_NODE_PARAMS *allocation)
 {
@@ -90,7 +94,7 @@ CUresult cuGraphAddMemAllocNode(CUgraphNode *node, CUgraph graph, const CUgraphN
     allocation->dptr = unused;
     unused += allocation->bytesize;
     *node = add_node(graph, (struct CUgraphNode_st){0});
-    return CUDA_SUCCESS;
+    return fake.moves_bytes ? cuMemAlloc(&allocation->dptr, allocation->bytesize) : CUDA_SUCCESS;
 }
 
 // NOLINTEND(misc-unused-parameters,readability-non-const-parameter,readability-inconsistent-declaration-parameter-name)
