@@ -28,7 +28,7 @@ static size_t bucket_of(uint64_t start, unsigned family)
 }
 
 /* The link that leads to it, which is 0 if there is none. */
-static uint32_t *link_to(struct record *record, uint64_t start, unsigned family)
+static inline uint32_t *link_to(struct record *record, uint64_t start, unsigned family)
 {
     uint32_t *link = &record->buckets[bucket_of(start, family)];
     while (*link && (record->live[*link - 1].start != start ||
@@ -50,7 +50,8 @@ static struct object *next_ended(struct record *record, enum object_kind kind)
     return &arrays->each[number % KEPT_ENDED_ARRAYS];
 }
 
-static void retire(struct record *record, uint32_t *link, enum ending ending, uint32_t site)
+__attribute__((hot)) static void retire(struct record *record, uint32_t *link, enum ending ending,
+                                        uint32_t site)
 {
     const uint32_t number = *link;
     struct object *const object = &record->live[number - 1];
@@ -76,7 +77,7 @@ static uint32_t take_slot(struct record *record, enum object_kind kind)
     return unused || record->live_count == MAX_LIVE_OBJECTS ? unused : ++record->live_count;
 }
 
-void add_object(struct record *record, struct object object)
+__attribute__((hot)) void add_object(struct record *record, struct object object)
 {
     lock_objects();
     uint32_t *const link = link_to(record, object.start, family_of(&object));
@@ -84,7 +85,8 @@ void add_object(struct record *record, struct object object)
         retire(record, link, ENDED_UNSEEN, 0);
     const uint32_t number = take_slot(record, object.kind);
     if (number) {
-        object.serial = ++record->serials;
+        object.serial = record->serials + 1;
+        __atomic_store_n(&record->serials, object.serial, __ATOMIC_RELAXED); /* see latest_serial */
         object.born = moment_now(record);
         object.next = *link;
         record->live[number - 1] = object;
@@ -124,12 +126,13 @@ void mark_handle(struct record *record, uint64_t handle, uint64_t size, uint64_t
     unlock_objects();
 }
 
-void end_object(struct record *record, uint64_t start, bool of_handle, uint64_t serial,
-                uint32_t site)
+__attribute__((hot)) void end_object(struct record *record, uint64_t start, bool of_handle,
+                                     uint64_t serial, uint32_t site)
 {
     lock_objects();
     uint32_t *const link = link_to(record, start, of_handle ? HANDLES : BUFFERS);
-    if (*link && record->live[*link - 1].serial == serial)
+    const struct object *const object = *link ? &record->live[*link - 1] : NULL;
+    if (object && object->serial <= serial && object->kind != GRAPH_BUFFER)
         retire(record, link, ENDED_BY_CALL, site);
     unlock_objects();
 }

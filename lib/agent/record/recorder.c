@@ -79,14 +79,12 @@ static void before_other(struct record *record, const struct event *event,
                          struct recorded_call *state)
 {
     const enum operation operation = event->operation;
-    struct object doomed;
     if (operation == OP_WAIT_CONTEXT || operation == OP_RECORD_EVENT || drains_stream(event)) {
         state->tick = next_tick(record);
     } else if (operation == OP_WAIT_EVENT) {
         before_event_wait(record, event->event, state);
     } else if (ends_object(operation)) {
-        copy_object(record, object_to_end(event), operation == OP_DESTROY_HANDLE, &doomed);
-        state->serial = doomed.kind == GRAPH_BUFFER ? 0 : doomed.serial;
+        state->serial = object_to_end(event) ? latest_serial(record) : 0;
     } else if (operation == OP_UNLOAD || operation == OP_DESTROY_CONTEXT ||
                operation == OP_RESET_CONTEXT) {
         record->unloads++;

@@ -12,7 +12,7 @@
 struct recorded_call {
     uint64_t tick;               /* at which a wait began, or an event was recorded */
     struct progress_marks *done; /* that a wait advances to it */
-    uint64_t serial;             /* of the object that is to end */
+    uint64_t serial;             /* the latest, before a call that ends an object */
     uint16_t queue;              /* whose `done` that is, or 0 */
     bool is_new_kernel;
 };
@@ -42,12 +42,19 @@ void add_object(struct record *record, struct object object);
 void add_refusal(struct record *record, uint64_t size, uint32_t site);
 bool copy_object(struct record *record, uint64_t start, bool of_handle, struct object *copy);
 void mark_handle(struct record *record, uint64_t handle, uint64_t size, uint64_t mark);
-/* Only if it is still that one: another thread may have been given the address by now. */
+/* Only if it is no newer than `serial`: another thread may have been given the address by now. A
+ * graph's buffer stays, since each launch of the graph allocates it again. */
 void end_object(struct record *record, uint64_t start, bool of_handle, uint64_t serial,
                 uint32_t site);
 void end_objects_of(struct record *record, uint8_t context, uint32_t site);
 void end_array(struct record *record, enum framework framework, uint64_t start, uint32_t site);
 void keep_shortage(struct record *record, struct shortage *shortage); /* with the blocks */
+
+/* It takes no lock. Objects that are added later get higher ones. */
+static inline uint64_t latest_serial(const struct record *record)
+{
+    return __atomic_load_n(&record->serials, __ATOMIC_RELAXED);
+}
 
 /* arrays.c. The cache, of those that are followed, for which this thread is calling the driver. */
 enum framework cache_behind(const struct record *record, uint32_t site);
