@@ -24,21 +24,19 @@ static const struct listener *const listeners[] = {
     &guard_listener,  &host_function_listener, &gate_listener,   &registry_listener,
 };
 
-/* A hook has a bit for each step, which is one listener in one phase. Steps run from the lowest. */
-enum { LISTENERS = COUNT_OF(listeners), STEPS = 3 * LISTENERS };
-_Static_assert(STEPS <= 64, "each step needs a bit");
-static const uint64_t steps_before = (1U << LISTENERS) - 1;
+/* A hook has a set of listeners for each phase, with a bit for each listener. */
+enum { LISTENERS = COUNT_OF(listeners), SET_BITS = 16 };
+enum { BEFORE, AFTER, FINISH, PHASES };
+_Static_assert(LISTENERS <= (int)SET_BITS, "each listener needs a bit");
 
-static struct step {
-    call_handler *_Atomic handler;
-    _Atomic size_t listener;
-} steps[STEPS];
+/* Copied from the listeners, which lie far apart. */
+static call_handler *_Atomic handlers[PHASES][LISTENERS] READ_BY_MOST_CALLS;
 
-static uint64_t choose_step(size_t step, size_t listener, call_handler *handler, bool is_wanted)
+static uint64_t choose_handler(unsigned phase, size_t listener, call_handler *handler,
+                               bool is_wanted)
 {
-    steps[step].handler = handler;
-    steps[step].listener = listener;
-    return (uint64_t)is_wanted << step;
+    handlers[phase][listener] = handler;
+    return (uint64_t)is_wanted << listener << phase * SET_BITS;
 }
 
 uint64_t choose_listeners(const struct driver_function *function)
@@ -47,43 +45,60 @@ uint64_t choose_listeners(const struct driver_function *function)
     for (size_t i = 0; i < LISTENERS; i++) {
         const struct listener *const each = listeners[i];
         const unsigned phases = each->phases_for(function);
-        chosen |= choose_step(i, i, each->before, phases & PHASE_BEFORE);
-        chosen |= choose_step(STEPS - LISTENERS - 1 - i, i, each->after, phases & PHASE_AFTER);
-        chosen |= choose_step(STEPS - 1 - i, i, each->finish, phases & PHASE_FINISH);
+        chosen |= choose_handler(BEFORE, i, each->before, phases & PHASE_BEFORE);
+        chosen |= choose_handler(AFTER, i, each->after, phases & PHASE_AFTER);
+        chosen |= choose_handler(FINISH, i, each->finish, phases & PHASE_FINISH);
     }
     return chosen;
+}
+
+static inline unsigned set_for(uint64_t chosen, unsigned phase)
+{
+    return (uint16_t)(chosen >> phase * SET_BITS);
 }
 
 struct call_state {
     uint64_t words[MAX_CALL_STATE / sizeof(uint64_t)];
 };
 
-static inline void take_steps(uint64_t set, struct driver_call *call, struct call_state states[])
+static inline void tell_before(struct driver_call *call, struct call_state states[])
 {
-    for (; set; set &= set - 1) {
-        const struct step *const step = &steps[__builtin_ctzll(set)];
-        step->handler(call, &states[step->listener]);
-    }
-}
-
-static void tell_before(struct driver_call *call, struct call_state states[])
-{
+    const uint64_t chosen = call->hooked->listeners;
     decode_event(call->hooked, call->arguments, &call->event);
     call->found = (struct findings){0};
     call->status = CUDA_SUCCESS;
     call->on_failure = NULL;
-    /* Cleared as a whole, they would take a string instruction, which is slow to start. */
-#pragma GCC unroll 16
-    for (size_t i = 0; i < LISTENERS; i++)
+    for (unsigned set = set_for(chosen, BEFORE); set; set &= set - 1) {
+        const unsigned i = (unsigned)__builtin_ctz(set);
         states[i] = (struct call_state){{0}};
-    take_steps(call->hooked->listeners & steps_before, call, states);
+        handlers[BEFORE][i](call, &states[i]);
+    }
+    const unsigned later = set_for(chosen, AFTER) | set_for(chosen, FINISH);
+    for (unsigned set = later & ~set_for(chosen, BEFORE); set; set &= set - 1)
+        states[__builtin_ctz(set)] = (struct call_state){{0}};
 }
 
-static void tell_after(struct driver_call *call, struct call_state states[])
+static inline void tell_in_reverse(unsigned phase, struct driver_call *call,
+                                   struct call_state states[])
 {
-    take_steps(call->hooked->listeners & ~steps_before, call, states);
+    for (unsigned set = set_for(call->hooked->listeners, phase); set;) {
+        const unsigned i = 31 - (unsigned)__builtin_clz(set);
+        set ^= 1U << i;
+        handlers[phase][i](call, &states[i]);
+    }
+}
+
+static inline void tell_after(struct driver_call *call, struct call_state states[])
+{
+    tell_in_reverse(AFTER, call, states);
+    tell_in_reverse(FINISH, call, states);
     if (call->on_failure && call->status != CUDA_SUCCESS)
         call->on_failure();
+}
+
+__attribute__((noinline)) static CUresult call_unheard(const struct driver_call *call)
+{
+    return call_driver(call);
 }
 
 __attribute__((hot)) CUresult dispatch_call(struct driver_call *call)
@@ -92,11 +107,14 @@ __attribute__((hot)) CUresult dispatch_call(struct driver_call *call)
     __asm__("" : "+r"(self)); /* or the compiler asks the loader for that address five times */
     /* Behind another interposer, one call may pass through two hooks. */
     if (self->call || self->is_listening)
-        return call_driver(call);
+        return call_unheard(call);
+    if (!self->error_number)
+        self->error_number = &errno;
 
     struct call_state states[LISTENERS];
-    int saved_errno = errno;
+    int saved_errno = *self->error_number;
     self->is_listening = true;
+    call->thread = self;
     call->make = NULL;
     const bool has_record = record_in_use() || open_record();
     if (has_record) {
@@ -104,15 +122,16 @@ __attribute__((hot)) CUresult dispatch_call(struct driver_call *call)
         tell_before(call, states);
     }
     self->is_listening = false;
-    errno = saved_errno;
+    *self->error_number = saved_errno;
     if (!call->is_answered)
         call->status = call->make ? call->make(call) : call_driver(call);
-    saved_errno = errno;
+    saved_errno = *self->error_number;
     self->is_listening = true;
     if (has_record)
         tell_after(call, states);
-    *self = (struct hooked_thread){NULL, false};
-    errno = saved_errno;
+    self->call = NULL;
+    self->is_listening = false;
+    *self->error_number = saved_errno;
     return call->status;
 }
 

@@ -4,12 +4,17 @@
 
 #include "intercept/event.h"
 
+/* For a variable that most hooked calls read, and that seldom changes. The driver's own work evicts
+ * ours between calls, so these lie together in one cache line or two. */
+#define READ_BY_MOST_CALLS __attribute__((section(".cucheck_hot")))
+
 struct driver_call {
     const struct hooked_function *hooked;
-    void *next;         /* the function that the program would have called */
-    const void *caller; /* the return address in the program */
-    const void *frame;  /* of the hook, for stack_walk_above */
-    CUresult status;    /* a listener may change it */
+    struct hooked_thread *thread; /* the caller's, for listeners */
+    void *next;                   /* the function that the program would have called */
+    const void *caller;           /* the return address in the program */
+    const void *frame;            /* of the hook, for stack_walk_above */
+    CUresult status;              /* a listener may change it */
     bool is_answered;
     bool is_altered;
     CUresult (*make)(const struct driver_call *call); /* NULL for call_driver */
@@ -67,6 +72,9 @@ void *replace_details(struct driver_call *call, size_t size);
 struct hooked_thread {
     struct driver_call *call; /* that is under way, or NULL */
     bool is_listening;
+    /* These are here because each lookup of a thread's variable is a call into another library. */
+    int *error_number;       /* &errno, once it is known */
+    struct sleeper *sleeper; /* see agent/fault/sleepers.h */
 };
 extern _Thread_local struct hooked_thread hooked_thread;
 

@@ -62,8 +62,8 @@ static const uint16_t places[UINT8_MAX + 1] = {
     [PARAMETER_SIZES] = offsetof(struct event, sizes),
 };
 
-__attribute__((noinline)) static void convert_argument(struct event *event, int kind,
-                                                       uintptr_t value)
+__attribute__((hot, noinline)) static void convert_argument(struct event *event, int kind,
+                                                            uintptr_t value)
 {
     /* clang-format off */
     switch (kind) {
@@ -98,11 +98,6 @@ static void *shared_handle_in(const uintptr_t arguments[MAX_ARGUMENTS])
 #endif
 }
 
-static bool has_rows(const uint8_t kinds[MAX_KNOWN_PARAMETERS])
-{
-    return memchr(kinds, PARAMETER_HEIGHT, MAX_KNOWN_PARAMETERS) != NULL;
-}
-
 /* Cleared as a whole, it would take a string instruction, which is slow to start. */
 static void clear_event(struct event *event)
 {
@@ -127,13 +122,19 @@ __attribute__((hot)) void decode_event(const struct hooked_function *function,
     clear_event(event);
     event->operation = function->is.operation;
     event->sync = function->is.sync;
+    bool has_stream = false;
+    bool has_rows = false;
     for (size_t i = 0; i < MAX_KNOWN_PARAMETERS && kinds[i]; i++) {
-        if (places[kinds[i]])
-            memcpy((char *)event + places[kinds[i]], &arguments[i], sizeof arguments[i]);
-        else
-            convert_argument(event, kinds[i], arguments[i]);
-        event->has_stream |= kinds[i] == ARGUMENT_STREAM;
+        const uint8_t kind = kinds[i];
+        if (!places[kind]) {
+            convert_argument(event, kind, arguments[i]);
+            continue;
+        }
+        memcpy((char *)event + places[kind], &arguments[i], sizeof arguments[i]);
+        has_stream |= kind == ARGUMENT_STREAM;
+        has_rows |= kind == PARAMETER_HEIGHT;
     }
+    event->has_stream = has_stream;
     event->stream = real_stream(function, event->stream);
     if (event->operation == OP_ALLOCATE_ROWS)
         event->size = saturating_product(event->width, event->height);
@@ -143,6 +144,6 @@ __attribute__((hot)) void decode_event(const struct hooked_function *function,
         decode_copy_details(event);
     else if (event->to.memory || event->from.memory)
         event->to.extent = event->from.extent =
-            has_rows(kinds) ? extent_of_rows(event->width, event->pitch, event->height)
-                            : event->size + event->width;
+            has_rows ? extent_of_rows(event->width, event->pitch, event->height)
+                     : event->size + event->width;
 }

@@ -7,21 +7,20 @@
 #include <setjmp.h>
 
 struct sleeper {
-    jmp_buf way_out;
+    struct hooked_thread *thread;
     uint8_t context;
     atomic_int status; /* with which it is to leave */
     pthread_cond_t *condition;
     struct sleeper *next;
+    jmp_buf way_out; /* last, since only its start is written */
 };
 
 DEFINE_LOCK(sleepers)
 static struct sleeper *sleepers;
-static _Thread_local struct sleeper *own_sleeper;
 
-static void forget_sleeper(struct sleeper *unused)
+static void forget_sleeper(struct sleeper *self)
 {
-    (void)unused;
-    own_sleeper = NULL;
+    self->thread->sleeper = NULL;
 }
 
 __attribute__((hot)) CUresult call_wakeably(const struct driver_call *call, uint8_t context)
@@ -29,7 +28,8 @@ __attribute__((hot)) CUresult call_wakeably(const struct driver_call *call, uint
     __attribute__((cleanup(forget_sleeper))) struct sleeper self;
     self.context = context;
     atomic_init(&self.status, 0);
-    own_sleeper = &self;
+    self.thread = call->thread;
+    self.thread->sleeper = &self;
     // NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): it does not see the cleanup function
     if (setjmp(self.way_out) != 0) // NOLINT(cert-err52-cpp)
         return (CUresult)self.status;
@@ -61,7 +61,7 @@ static int sleep_listed(struct sleeper *given, pthread_cond_t *condition, pthrea
 
 int sleep_in_driver(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
-    struct sleeper *const self = own_sleeper;
+    struct sleeper *const self = hooked_thread.sleeper;
     if (!self)
         return pthread_cond_wait(condition, mutex);
     const int error = sleep_listed(self, condition, mutex);
