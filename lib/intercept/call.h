@@ -32,6 +32,7 @@ struct driver_call {
         bool is_captured;   /* the work went into a graph */
         bool is_withheld;   /* the guard has answered a free, and keeps the buffer */
         bool is_injected;   /* its answer is made up, and says nothing of the GPU */
+        double began_ms;    /* by monotonic_ms, if a listener has read that; else 0 */
         uint64_t tick;      /* of the work; 0 if it left none */
     } found;
 

@@ -16,6 +16,7 @@ static struct request {
 static atomic_size_t request_count;
 
 static atomic_int ungated_calls;
+static _Atomic uint64_t latest_ungated_tick;
 static _Atomic uint64_t ungated_ticks[MAX_QUEUES];
 
 static bool repeat(struct request request, bool is_paused)
@@ -85,9 +86,18 @@ __attribute__((hot)) bool begin_ungated_work(void)
 
 __attribute__((hot)) void end_ungated_work(uint16_t queue, uint64_t tick)
 {
-    if (tick > atomic_load_explicit(&ungated_ticks[queue], memory_order_relaxed))
+    if (tick > atomic_load_explicit(&ungated_ticks[queue], memory_order_relaxed)) {
         atomic_store_explicit(&ungated_ticks[queue], tick, memory_order_relaxed);
+        atomic_store_explicit(&latest_ungated_tick, tick, memory_order_relaxed);
+    }
     ungated_calls--;
+}
+
+/* Only a wait finishes work, and each wait advances the clock. */
+__attribute__((hot)) bool may_resume_dumps(const struct record *record)
+{
+    return atomic_load_explicit(&latest_ungated_tick, memory_order_relaxed) <
+           atomic_load_explicit(&record->clock, memory_order_relaxed);
 }
 
 static bool has_ungated_work(const struct record *record)

@@ -21,6 +21,9 @@ static inline bool are_dumps_paused(void)
     return atomic_load_explicit(&dumps_are_paused, memory_order_relaxed);
 }
 
+/* A quick test: while it is false, resume_dumps would do nothing. */
+bool may_resume_dumps(const struct record *record);
+
 /* It does so only if all such work is known to have finished. */
 void resume_dumps(const struct record *record);
 

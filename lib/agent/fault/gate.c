@@ -19,6 +19,7 @@ static const double most_saved_ms = 20;
 static const long long least_pause_ms = 100;
 static const uint64_t large_copy = 32 << 20;
 
+static _Atomic double spent_until_ms;
 static _Atomic long long paused_until_ms;
 static atomic_bool do_graphs_show_results;
 
@@ -70,7 +71,7 @@ static void put_gate(CUstream stream)
 }
 
 /* With `--dump`, the user takes the risk. A fault from before the pause needs the gate. */
-static bool go_without_gate(struct gated_call *state)
+__attribute__((hot)) static bool go_without_gate(struct gated_call *state)
 {
     state->is_ungated = !are_dumps_demanded() && begin_ungated_work();
     return (state->is_ungated || are_dumps_demanded()) && !may_have_page_fault();
@@ -89,10 +90,16 @@ static bool is_on_device(const struct copy_end *end)
             kind_of_address(driver_if_loaded(), end->address) == ADDRESS_OF_DEVICE);
 }
 
-static bool copy_needs_gate(const struct copy_end *to, struct gated_call *state)
+/* The fault listener has usually read the clock for an asynchronous copy. */
+static long long time_of_call(const struct driver_call *call)
 {
-    static _Atomic double spent_until_ms;
-    const long long now = rough_monotonic_ms();
+    return call->found.began_ms > 0 ? (long long)call->found.began_ms : rough_monotonic_ms();
+}
+
+static bool copy_needs_gate(const struct driver_call *call, struct gated_call *state)
+{
+    const struct copy_end *const to = &call->event.to;
+    const long long now = time_of_call(call);
     const double earliest = (double)now - most_saved_ms;
     const double spent_until = spent_until_ms;
     if (spent_until > (double)now && to->extent < large_copy) {
@@ -105,26 +112,28 @@ static bool copy_needs_gate(const struct copy_end *to, struct gated_call *state)
     return !are_dumps_paused() || now >= paused_until_ms || !go_without_gate(state);
 }
 
-static bool needs_gate(const struct event *event, struct gated_call *state)
+static bool needs_gate(const struct driver_call *call, struct gated_call *state)
 {
+    const struct event *const event = &call->event;
     if (event->operation == OP_LAUNCH_GRAPH) {
         prolong_pause(rough_monotonic_ms());
         return !go_without_gate(state);
     }
     return moment_now(record_in_use()) > 0 &&
-           (event->operation != OP_COPY || copy_needs_gate(&event->to, state));
+           (event->operation != OP_COPY || copy_needs_gate(call, state));
 }
 
 /* In a graph, a gate would be a node that the program could see. On the legacy stream, it could
  * break another stream's capture. */
-static void before_result(const struct event *event, struct gated_call *state)
+static void before_result(const struct driver_call *call, struct gated_call *state)
 {
+    const struct event *const event = &call->event;
     const struct record *const record = record_in_use();
     const bool is_kernel = event->operation == OP_LAUNCH;
     if (is_capturing(record, event->stream)) {
         if (!is_kernel && (event->operation != OP_COPY || !is_on_device(&event->to)))
             do_graphs_show_results = true;
-    } else if (needs_gate(event, state)) {
+    } else if (needs_gate(call, state)) {
         if (event->stream != CU_STREAM_LEGACY || !has_captures(record))
             put_gate(event->stream);
         else if (!is_kernel && !state->is_ungated)
@@ -166,18 +175,21 @@ __attribute__((hot, noinline)) static void before_other(const struct driver_call
                                                         struct gated_call *state)
 {
     const struct event *const event = &call->event;
-    if (!dumps_are_armed() || call->is_answered || !has_page_fault_list() || !driver_if_loaded())
+    if (call->is_answered || !has_page_fault_list() || !driver_if_loaded())
         return;
     if (shows_results(call))
-        before_result(event, state);
+        before_result(call, state);
     else if (is_launch_operation(event->operation) && are_dumps_paused())
         resume_if_due();
 }
 
 __attribute__((hot)) static void before(struct driver_call *call, void *state)
 {
+    if (!dumps_are_armed())
+        return;
     const struct kernel *const kernel = in_store(&record_in_use()->store, call->found.kernel);
-    if (call->event.operation != OP_LAUNCH || kernel->is_collective || are_dumps_paused())
+    if (call->event.operation != OP_LAUNCH || kernel->is_collective ||
+        (are_dumps_paused() && may_resume_dumps(record_in_use())))
         before_other(call, state);
 }
 
@@ -209,7 +221,8 @@ __attribute__((hot)) static void after(struct driver_call *call, void *state)
     const bool is_new_node = event->operation == OP_ADD_NODE;
     if (((const struct gated_call *)state)->is_ungated)
         end_ungated_work(call->found.queue, event->sync == SYNC_STREAM ? 0 : call->found.tick);
-    if (!dumps_are_armed() || call->status != CUDA_SUCCESS || !driver_if_loaded())
+    if (is_stream_operation(event->operation) || !dumps_are_armed() ||
+        call->status != CUDA_SUCCESS || !driver_if_loaded())
         return;
     if (call->found.context)
         after_context_made(call->found.context);

@@ -20,8 +20,7 @@ static atomic_bool has_started; /* a call has found CUDA working */
 static void (*at_exit)(void);
 
 struct watched_call {
-    double began_ms; /* only for one that may block */
-    double lag_ms;   /* behind the first sign of a fault */
+    double lag_ms; /* behind the first sign of a fault */
     unsigned epoch;
 };
 CHECK_CALL_STATE(struct watched_call);
@@ -112,7 +111,7 @@ __attribute__((hot, noinline)) static void before_other_call(struct driver_call 
     if (!has_started)
         learn_driver_version();
     if (!has_started || (dumps_are_armed() && may_block(event)))
-        state->began_ms = monotonic_ms();
+        call->found.began_ms = monotonic_ms();
     if (dumps_are_armed() && event->sync != SYNC_NONE)
         call->make = make_wakeable_call;
     state->epoch = atomic_load_explicit(&fault_epoch, memory_order_relaxed);
@@ -177,9 +176,9 @@ __attribute__((hot, noinline)) static void after_other_call(struct driver_call *
     if (has_succeeded &&
         (!has_started || call->found.is_first_work || makes_context(call->event.operation)))
         follow_start(call);
-    if (call->event.sync != SYNC_NONE || state->began_ms > 0) {
+    if (call->event.sync != SYNC_NONE || call->found.began_ms > 0) {
         look_for_page_fault();
-        if (has_succeeded && dumps_are_armed() && has_waited(&call->event, state->began_ms))
+        if (has_succeeded && dumps_are_armed() && has_waited(&call->event, call->found.began_ms))
             look_after_wait(&call->event);
     }
     if (!has_succeeded || atomic_load_explicit(&fault_epoch, memory_order_relaxed) > 0)
