@@ -2,6 +2,7 @@
 
 #include "cuda/driver.h"
 #include "cuda/page_fault.h"
+#include "intercept/call.h"
 #include "os/modules.h"
 #include "os/process.h"
 #include "os/settings.h"
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-atomic_bool driver_is_armed;
+atomic_bool driver_is_armed READ_BY_MOST_CALLS;
 
 static _Atomic enum dump_wish wish;
 static atomic_int driver_version;
@@ -115,7 +116,7 @@ const char *dump_variable(const char *name, const char *value)
     return value;
 }
 
-bool are_dumps_demanded(void)
+__attribute__((hot)) bool are_dumps_demanded(void)
 {
     return is_demanded;
 }

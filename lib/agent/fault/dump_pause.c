@@ -1,10 +1,11 @@
 #include "agent/fault/dump_pause.h"
 
+#include "intercept/call.h"
 #include "os/turn.h"
 
 enum { FATAL_EXCEPTIONS = 1 };
 
-atomic_bool dumps_are_paused;
+atomic_bool dumps_are_paused READ_BY_MOST_CALLS;
 
 /* The driver's own requests, one for each context that it has made. */
 static struct turn turn;

@@ -10,7 +10,7 @@
 static const double patience_ms = 20;
 static const double patience_after_all_ms = 150;
 
-uint8_t context_of_call(const struct event *event)
+__attribute__((hot)) uint8_t context_of_call(const struct event *event)
 {
     if (event->operation == OP_WAIT_CONTEXT && event->context)
         return find_context(event->context);

@@ -16,7 +16,7 @@
 
 #include <stdlib.h>
 
-static atomic_bool has_started; /* a call has found CUDA working */
+static atomic_bool has_started READ_BY_MOST_CALLS; /* a call has found CUDA working */
 static void (*at_exit)(void);
 
 struct watched_call {

@@ -16,6 +16,7 @@
 #include "cuda/device_state.h"
 #include "cuda/page_fault.h"
 #include "dump/fault.h"
+#include "intercept/call.h"
 #include "os/clock.h"
 #include "os/output.h"
 #include "os/thread.h"
@@ -23,7 +24,7 @@
 
 #include <stdlib.h>
 
-atomic_uint fault_epoch;
+atomic_uint fault_epoch READ_BY_MOST_CALLS;
 
 /* Of the fault that is under way. */
 static struct sighting {

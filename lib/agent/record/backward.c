@@ -2,6 +2,7 @@
 
 #include "frameworks/autograd.h"
 #include "frameworks/python.h"
+#include "intercept/call.h"
 #include "intercept/exports.h"
 #include "intercept/imports.h"
 #include "os/modules.h"
@@ -15,7 +16,7 @@ static autograd_running *next_run_node;
 static bool has_shared_nodes;
 static uint32_t (*site_of_script)(void);
 
-static atomic_bool is_following;
+static atomic_bool is_following READ_BY_MOST_CALLS;
 static _Thread_local const struct backward_step *current_step;
 
 /* An entry is half of a fingerprint and a site. A newer one takes its place. */

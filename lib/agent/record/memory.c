@@ -34,8 +34,8 @@ static uint64_t size_from(CUdeviceptr start)
     return is_known ? base + size - start : 0;
 }
 
-static void add_buffer(struct record *record, const struct driver_call *call, enum object_kind kind,
-                       uint64_t start, uint64_t size)
+__attribute__((hot)) static void add_buffer(struct record *record, const struct driver_call *call,
+                                            enum object_kind kind, uint64_t start, uint64_t size)
 {
     const uint32_t site = site_of_call(record, call);
     const bool may_hold_arrays =

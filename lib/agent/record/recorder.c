@@ -9,7 +9,7 @@
 
 CHECK_CALL_STATE(struct recorded_call);
 
-atomic_bool launches_block;
+atomic_bool launches_block READ_BY_MOST_CALLS;
 
 void recorder_prepare(void)
 {

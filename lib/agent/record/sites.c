@@ -189,7 +189,7 @@ __attribute__((hot)) uint32_t site_of_launch(struct record *record, const struct
     return site;
 }
 
-uint32_t site_of_call(struct record *record, const struct driver_call *call)
+__attribute__((hot)) uint32_t site_of_call(struct record *record, const struct driver_call *call)
 {
     return site_of_launch(record, call, 0);
 }

@@ -8,7 +8,7 @@
 
 enum { PROBES = 8 };
 
-void (*wait_handler)(void);
+void (*wait_handler)(void) READ_BY_MOST_CALLS;
 
 void recorder_note_all_waits(void (*on_wait)(void))
 {

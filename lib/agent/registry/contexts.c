@@ -34,7 +34,7 @@ __attribute__((constructor(101))) static void watch_fork(void)
     pthread_atfork(NULL, NULL, end_all_lives);
 }
 
-uint8_t context_limit(void)
+__attribute__((hot)) uint8_t context_limit(void)
 {
     const struct record *const record = record_in_use();
     return record ? (uint8_t)record->context_count : 0;
@@ -81,14 +81,17 @@ static uint8_t find_or_add(CUcontext handle)
     return known || !handle ? known : add_context(handle, -1, false);
 }
 
-/* Asking the driver costs a launch 1%, and most programs have one context. */
-__attribute__((hot)) uint8_t current_context(void)
+__attribute__((hot, noinline)) static uint8_t ask_for_context(void)
 {
-    if (context_limit() == 2 && context_handle(1))
-        return 1;
     const struct driver *const driver = driver_if_loaded();
     CUcontext handle = NULL;
     return driver && driver->context_current(&handle) == CUDA_SUCCESS ? find_or_add(handle) : 0;
+}
+
+/* Asking the driver costs a launch 1%, and most programs have one context. */
+__attribute__((hot)) uint8_t current_context(void)
+{
+    return context_limit() == 2 && context_handle(1) ? 1 : ask_for_context();
 }
 
 uint8_t find_context_of_stream(CUstream stream)

@@ -2,6 +2,7 @@
  * process leaves nothing behind. */
 #include "agent/registry/shared_record.h"
 
+#include "intercept/call.h"
 #include "os/output.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-struct record *_Atomic own_shared_record;
+struct record *_Atomic own_shared_record READ_BY_MOST_CALLS;
 static void (*announce)(int descriptor);
 
 /* A child that goes on to use CUDA makes its own. */

@@ -166,11 +166,9 @@ static bool has_begun_capture(const struct record *record, CUstream stream)
 }
 
 /* Other streams join a capture by waiting for its events, so the driver is asked. */
-__attribute__((hot)) bool is_capturing(const struct record *record, CUstream stream)
+bool is_in_capture(const struct record *record, CUstream stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (!has_captures(record) || stream == CU_STREAM_LEGACY)
-        return false;
     driver_if_loaded()->stream_capturing(stream, &status);
     return status != CU_STREAM_CAPTURE_STATUS_NONE || has_begun_capture(record, stream);
 }

@@ -33,6 +33,11 @@ static inline bool has_captures(const struct record *record)
     return atomic_load_explicit(&record->captures_on, memory_order_relaxed) != 0;
 }
 
-bool is_capturing(const struct record *record, CUstream stream);
+bool is_in_capture(const struct record *record, CUstream stream); /* asks the driver */
+
+static inline bool is_capturing(const struct record *record, CUstream stream)
+{
+    return has_captures(record) && stream != CU_STREAM_LEGACY && is_in_capture(record, stream);
+}
 
 #endif
