@@ -39,7 +39,6 @@ static CUstream decode_launch(const uint8_t *kinds, const uintptr_t *a,
 
 /* Where a parameter goes that is kept as it comes. */
 static const uint16_t places[UINT8_MAX + 1] = {
-    [ARGUMENT_STREAM] = offsetof(struct event, stream),
     [ARGUMENT_RESULT] = offsetof(struct event, result),
     [PARAMETER_SECOND_RESULT] = offsetof(struct event, second_result),
     [ARGUMENT_POINTER] = offsetof(struct event, pointer),
@@ -67,6 +66,7 @@ __attribute__((hot, noinline)) static void convert_argument(struct event *event,
 {
     /* clang-format off */
     switch (kind) {
+    case ARGUMENT_STREAM: event->stream = as_pointer(value); event->has_stream = true; break;
     case PARAMETER_WIDTH_16: event->width = saturating_product(value, 2); break;
     case PARAMETER_WIDTH_32: event->width = saturating_product(value, 4); break;
     case PARAMETER_VALUE_32: event->value = (uint32_t)value; break;
@@ -98,6 +98,11 @@ static void *shared_handle_in(const uintptr_t arguments[MAX_ARGUMENTS])
 #endif
 }
 
+static bool has_rows(const uint8_t kinds[MAX_KNOWN_PARAMETERS])
+{
+    return memchr(kinds, PARAMETER_HEIGHT, MAX_KNOWN_PARAMETERS) != NULL;
+}
+
 /* Cleared as a whole, it would take a string instruction, which is slow to start. */
 static void clear_event(struct event *event)
 {
@@ -122,19 +127,13 @@ __attribute__((hot)) void decode_event(const struct hooked_function *function,
     clear_event(event);
     event->operation = function->is.operation;
     event->sync = function->is.sync;
-    bool has_stream = false;
-    bool has_rows = false;
     for (size_t i = 0; i < MAX_KNOWN_PARAMETERS && kinds[i]; i++) {
-        const uint8_t kind = kinds[i];
-        if (!places[kind]) {
-            convert_argument(event, kind, arguments[i]);
-            continue;
-        }
-        memcpy((char *)event + places[kind], &arguments[i], sizeof arguments[i]);
-        has_stream |= kind == ARGUMENT_STREAM;
-        has_rows |= kind == PARAMETER_HEIGHT;
+        const size_t place = places[kinds[i]];
+        if (place)
+            memcpy((char *)event + place, &arguments[i], sizeof arguments[i]);
+        else
+            convert_argument(event, kinds[i], arguments[i]);
     }
-    event->has_stream = has_stream;
     event->stream = real_stream(function, event->stream);
     if (event->operation == OP_ALLOCATE_ROWS)
         event->size = saturating_product(event->width, event->height);
@@ -144,6 +143,7 @@ __attribute__((hot)) void decode_event(const struct hooked_function *function,
         decode_copy_details(event);
     else if (event->to.memory || event->from.memory)
         event->to.extent = event->from.extent =
-            has_rows ? extent_of_rows(event->width, event->pitch, event->height)
-                     : event->size + event->width;
+            event->width && has_rows(kinds)
+                ? extent_of_rows(event->width, event->pitch, event->height)
+                : event->size + event->width;
 }

@@ -1,7 +1,6 @@
 /* Handing each call to the file that notes it. */
 #include "agent/record/writing.h"
 
-#include "frameworks/python.h"
 #include "os/clock.h"
 #include "os/settings.h"
 
@@ -10,11 +9,6 @@
 CHECK_CALL_STATE(struct recorded_call);
 
 atomic_bool launches_block READ_BY_MOST_CALLS;
-
-void recorder_prepare(void)
-{
-    python_find();
-}
 
 static void note_exit(int status, void *unused)
 {

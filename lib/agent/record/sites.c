@@ -22,8 +22,21 @@ struct script {
     uint64_t fingerprint;
 };
 
+static bool lacks_python READ_BY_MOST_CALLS;
+
+void recorder_prepare(void)
+{
+    python_find();
+    lacks_python = !python_address();
+}
+
 static inline bool capture_script(struct script *script)
 {
+    if (lacks_python) {
+        script->step = NULL;
+        script->own.depth = script->fingerprint = 0;
+        return false;
+    }
     const struct backward_step *const step = script->step = current_backward_step();
     python_capture_since(&script->own, step ? step->python_position : NULL);
     script->fingerprint = script->own.fingerprint ^ (step ? step->fingerprint : 0);
@@ -168,6 +181,15 @@ static bool is_in_pytorch(const struct record *record, uint32_t site)
     return false;
 }
 
+__attribute__((noinline)) static uint32_t
+site_of_walk(struct record *record, const struct walk *walk, const struct script *script)
+{
+    const uint32_t site = find_site(record, walk->addresses, walk->depth, script);
+    if (!is_following_backward() && is_in_pytorch(record, site))
+        follow_backward(site_of_script);
+    return site;
+}
+
 __attribute__((hot)) uint32_t site_of_launch(struct record *record, const struct driver_call *call,
                                              uint32_t kernel)
 {
@@ -181,9 +203,7 @@ __attribute__((hot)) uint32_t site_of_launch(struct record *record, const struct
     uint32_t site = 0;
     if (has_key && cache_find(record, shortcut, &site))
         return site;
-    site = find_site(record, walk.addresses, walk.depth, &script);
-    if (!is_following_backward() && is_in_pytorch(record, site))
-        follow_backward(site_of_script);
+    site = site_of_walk(record, &walk, &script);
     if (has_key)
         cache_put(record, shortcut, site);
     return site;
