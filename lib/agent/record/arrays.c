@@ -49,13 +49,13 @@ __attribute__((hot)) static void note_array(struct cached_array array, struct ho
         record->has_arrays = true;
     const uint32_t site = latest_site = site_of_hook(record, frame);
     add_object(record,
-               (struct object){.start = array.start,
-                               .size = array.block_size,
-                               .mark = array.size ? array.size : array.block_size,
-                               .kind = array.framework == CUPY ? CUPY_ARRAY : PYTORCH_TENSOR,
-                               .cache = (uint8_t)array.framework,
-                               .is_captured = has_captures(record),
-                               .born_site = site});
+               &(struct object){.start = array.start,
+                                .size = array.block_size,
+                                .mark = array.size ? array.size : array.block_size,
+                                .kind = array.framework == CUPY ? CUPY_ARRAY : PYTORCH_TENSOR,
+                                .cache = (uint8_t)array.framework,
+                                .is_captured = has_captures(record),
+                                .born_site = site});
     note_cache_success(record, site);
     if (hearer)
         hearer->allocated(&array, site);
@@ -84,12 +84,12 @@ uint32_t site_of_latest_array(void)
 void note_moved_array(struct record *record, enum framework framework, uint64_t start,
                       uint64_t size, uint8_t context)
 {
-    add_object(record, (struct object){.start = start,
-                                       .size = size,
-                                       .kind = MOVED_ARRAY,
-                                       .context = context,
-                                       .cache = (uint8_t)framework,
-                                       .born_site = latest_site});
+    add_object(record, &(struct object){.start = start,
+                                        .size = size,
+                                        .kind = MOVED_ARRAY,
+                                        .context = context,
+                                        .cache = (uint8_t)framework,
+                                        .born_site = latest_site});
     if (hearer)
         hearer->moved(start);
 }

@@ -22,7 +22,7 @@ void note_handle(struct record *record, const struct driver_call *call)
     made.is_non_blocking = kind == STREAM_HANDLE && (flags & CU_STREAM_NON_BLOCKING);
     made.has_no_timing = kind == EVENT_HANDLE && (flags & CU_EVENT_DISABLE_TIMING);
     made.is_shared = kind == EVENT_HANDLE && (flags & CU_EVENT_INTERPROCESS);
-    add_object(record, made);
+    add_object(record, &made);
     /* An earlier stream with this handle may have ended with its context, during a capture. */
     if (kind == STREAM_HANDLE && has_captures(record))
         note_capture_end(record, handle, false);

@@ -41,13 +41,13 @@ __attribute__((hot)) static void add_buffer(struct record *record, const struct 
     const bool may_hold_arrays =
         kind == DEVICE_BUFFER || kind == MAPPED_BUFFER || kind == MANAGED_BUFFER;
     add_object(record,
-               (struct object){.start = start,
-                               .size = size,
-                               .kind = (uint8_t)kind,
-                               .context = current_context(),
-                               .cache = may_hold_arrays ? (uint8_t)cache_behind(record, site) : 0,
-                               .is_captured = has_captures(record),
-                               .born_site = site});
+               &(struct object){.start = start,
+                                .size = size,
+                                .kind = (uint8_t)kind,
+                                .context = current_context(),
+                                .cache = may_hold_arrays ? (uint8_t)cache_behind(record, site) : 0,
+                                .is_captured = has_captures(record),
+                                .born_site = site});
 }
 
 __attribute__((hot)) struct object buffer_made_by(const struct record *record,

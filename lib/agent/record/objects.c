@@ -37,14 +37,22 @@ static inline uint32_t *link_to(struct record *record, uint64_t start, unsigned 
     return link;
 }
 
+/* Writers hold the lock, so this needs no locked instruction. Returns the count as it was. */
+static uint64_t count_one(_Atomic uint64_t *count)
+{
+    const uint64_t old = atomic_load_explicit(count, memory_order_relaxed);
+    atomic_store_explicit(count, old + 1, memory_order_release);
+    return old;
+}
+
 static struct object *next_ended(struct record *record, enum object_kind kind)
 {
     struct ended_arrays *const arrays = &record->ended_arrays;
     struct ended_objects *const others =
         is_handle(kind) ? &record->ended_handles : &record->ended_buffers;
     if (!is_array(kind))
-        return &others->each[others->count++ % KEPT_ENDED_OBJECTS];
-    const uint64_t number = arrays->count++;
+        return &others->each[count_one(&others->count) % KEPT_ENDED_OBJECTS];
+    const uint64_t number = count_one(&arrays->count);
     __builtin_prefetch(&arrays->each[(number + 2) % KEPT_ENDED_ARRAYS], 1);
     record->array_count--;
     return &arrays->each[number % KEPT_ENDED_ARRAYS];
@@ -77,21 +85,23 @@ static uint32_t take_slot(struct record *record, enum object_kind kind)
     return unused || record->live_count == MAX_LIVE_OBJECTS ? unused : ++record->live_count;
 }
 
-__attribute__((hot)) void add_object(struct record *record, struct object object)
+__attribute__((hot)) void add_object(struct record *record, const struct object *made)
 {
     lock_objects();
-    uint32_t *const link = link_to(record, object.start, family_of(&object));
+    uint32_t *const link = link_to(record, made->start, family_of(made));
     if (*link)
         retire(record, link, ENDED_UNSEEN, 0);
-    const uint32_t number = take_slot(record, object.kind);
+    const uint32_t number = take_slot(record, made->kind);
     if (number) {
-        object.serial = record->serials + 1;
-        __atomic_store_n(&record->serials, object.serial, __ATOMIC_RELAXED); /* see latest_serial */
-        object.born = moment_now(record);
-        object.next = *link;
-        record->live[number - 1] = object;
+        struct object *const object = &record->live[number - 1];
+        *object = *made;
+        object->serial = record->serials + 1;
+        object->born = moment_now(record);
+        object->next = *link;
+        __atomic_store_n(&record->serials, object->serial,
+                         __ATOMIC_RELAXED); /* see latest_serial */
         *link = number;
-        record->array_count += is_array(object.kind);
+        record->array_count += is_array(made->kind);
     } else {
         record->has_lost_objects = true;
     }

@@ -38,7 +38,7 @@ uint32_t site_from(struct record *record, const void *caller);
 uint32_t site_of_script(void); /* with no native frames; 0 if there is no script */
 
 /* objects.c */
-void add_object(struct record *record, struct object object);
+void add_object(struct record *record, const struct object *made);
 void add_refusal(struct record *record, uint64_t size, uint32_t site);
 bool copy_object(struct record *record, uint64_t start, bool of_handle, struct object *copy);
 void mark_handle(struct record *record, uint64_t handle, uint64_t size, uint64_t mark);
