@@ -39,7 +39,6 @@ static CUstream decode_launch(const uint8_t *kinds, const uintptr_t *a,
 
 /* Where a parameter goes that is kept as it comes. */
 static const uint16_t places[UINT8_MAX + 1] = {
-    [ARGUMENT_STREAM] = offsetof(struct event, stream),
     [ARGUMENT_RESULT] = offsetof(struct event, result),
     [PARAMETER_SECOND_RESULT] = offsetof(struct event, second_result),
     [ARGUMENT_POINTER] = offsetof(struct event, pointer),
@@ -62,11 +61,12 @@ static const uint16_t places[UINT8_MAX + 1] = {
     [PARAMETER_SIZES] = offsetof(struct event, sizes),
 };
 
-__attribute__((noinline)) static void convert_argument(struct event *event, int kind,
-                                                       uintptr_t value)
+__attribute__((hot, noinline)) static void convert_argument(struct event *event, int kind,
+                                                            uintptr_t value)
 {
     /* clang-format off */
     switch (kind) {
+    case ARGUMENT_STREAM: event->stream = as_pointer(value); event->has_stream = true; break;
     case PARAMETER_WIDTH_16: event->width = saturating_product(value, 2); break;
     case PARAMETER_WIDTH_32: event->width = saturating_product(value, 4); break;
     case PARAMETER_VALUE_32: event->value = (uint32_t)value; break;
@@ -128,11 +128,11 @@ __attribute__((hot)) void decode_event(const struct hooked_function *function,
     event->operation = function->is.operation;
     event->sync = function->is.sync;
     for (size_t i = 0; i < MAX_KNOWN_PARAMETERS && kinds[i]; i++) {
-        if (places[kinds[i]])
-            memcpy((char *)event + places[kinds[i]], &arguments[i], sizeof arguments[i]);
+        const size_t place = places[kinds[i]];
+        if (place)
+            memcpy((char *)event + place, &arguments[i], sizeof arguments[i]);
         else
             convert_argument(event, kinds[i], arguments[i]);
-        event->has_stream |= kinds[i] == ARGUMENT_STREAM;
     }
     event->stream = real_stream(function, event->stream);
     if (event->operation == OP_ALLOCATE_ROWS)
@@ -143,6 +143,7 @@ __attribute__((hot)) void decode_event(const struct hooked_function *function,
         decode_copy_details(event);
     else if (event->to.memory || event->from.memory)
         event->to.extent = event->from.extent =
-            has_rows(kinds) ? extent_of_rows(event->width, event->pitch, event->height)
-                            : event->size + event->width;
+            event->width && has_rows(kinds)
+                ? extent_of_rows(event->width, event->pitch, event->height)
+                : event->size + event->width;
 }

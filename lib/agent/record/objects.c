@@ -28,7 +28,7 @@ static size_t bucket_of(uint64_t start, unsigned family)
 }
 
 /* The link that leads to it, which is 0 if there is none. */
-static uint32_t *link_to(struct record *record, uint64_t start, unsigned family)
+static inline uint32_t *link_to(struct record *record, uint64_t start, unsigned family)
 {
     uint32_t *link = &record->buckets[bucket_of(start, family)];
     while (*link && (record->live[*link - 1].start != start ||
@@ -37,20 +37,29 @@ static uint32_t *link_to(struct record *record, uint64_t start, unsigned family)
     return link;
 }
 
+/* Writers hold the lock, so this needs no locked instruction. Returns the count as it was. */
+static uint64_t count_one(_Atomic uint64_t *count)
+{
+    const uint64_t old = atomic_load_explicit(count, memory_order_relaxed);
+    atomic_store_explicit(count, old + 1, memory_order_release);
+    return old;
+}
+
 static struct object *next_ended(struct record *record, enum object_kind kind)
 {
     struct ended_arrays *const arrays = &record->ended_arrays;
     struct ended_objects *const others =
         is_handle(kind) ? &record->ended_handles : &record->ended_buffers;
     if (!is_array(kind))
-        return &others->each[others->count++ % KEPT_ENDED_OBJECTS];
-    const uint64_t number = arrays->count++;
+        return &others->each[count_one(&others->count) % KEPT_ENDED_OBJECTS];
+    const uint64_t number = count_one(&arrays->count);
     __builtin_prefetch(&arrays->each[(number + 2) % KEPT_ENDED_ARRAYS], 1);
     record->array_count--;
     return &arrays->each[number % KEPT_ENDED_ARRAYS];
 }
 
-static void retire(struct record *record, uint32_t *link, enum ending ending, uint32_t site)
+__attribute__((hot)) static void retire(struct record *record, uint32_t *link, enum ending ending,
+                                        uint32_t site)
 {
     const uint32_t number = *link;
     struct object *const object = &record->live[number - 1];
@@ -76,20 +85,23 @@ static uint32_t take_slot(struct record *record, enum object_kind kind)
     return unused || record->live_count == MAX_LIVE_OBJECTS ? unused : ++record->live_count;
 }
 
-void add_object(struct record *record, struct object object)
+__attribute__((hot)) void add_object(struct record *record, const struct object *made)
 {
     lock_objects();
-    uint32_t *const link = link_to(record, object.start, family_of(&object));
+    uint32_t *const link = link_to(record, made->start, family_of(made));
     if (*link)
         retire(record, link, ENDED_UNSEEN, 0);
-    const uint32_t number = take_slot(record, object.kind);
+    const uint32_t number = take_slot(record, made->kind);
     if (number) {
-        object.serial = ++record->serials;
-        object.born = moment_now(record);
-        object.next = *link;
-        record->live[number - 1] = object;
+        struct object *const object = &record->live[number - 1];
+        *object = *made;
+        object->serial = record->serials + 1;
+        object->born = moment_now(record);
+        object->next = *link;
+        __atomic_store_n(&record->serials, object->serial,
+                         __ATOMIC_RELAXED); /* see latest_serial */
         *link = number;
-        record->array_count += is_array(object.kind);
+        record->array_count += is_array(made->kind);
     } else {
         record->has_lost_objects = true;
     }
@@ -124,12 +136,13 @@ void mark_handle(struct record *record, uint64_t handle, uint64_t size, uint64_t
     unlock_objects();
 }
 
-void end_object(struct record *record, uint64_t start, bool of_handle, uint64_t serial,
-                uint32_t site)
+__attribute__((hot)) void end_object(struct record *record, uint64_t start, bool of_handle,
+                                     uint64_t serial, uint32_t site)
 {
     lock_objects();
     uint32_t *const link = link_to(record, start, of_handle ? HANDLES : BUFFERS);
-    if (*link && record->live[*link - 1].serial == serial)
+    const struct object *const object = *link ? &record->live[*link - 1] : NULL;
+    if (object && object->serial <= serial && object->kind != GRAPH_BUFFER)
         retire(record, link, ENDED_BY_CALL, site);
     unlock_objects();
 }

@@ -1,7 +1,6 @@
 /* Handing each call to the file that notes it. */
 #include "agent/record/writing.h"
 
-#include "frameworks/python.h"
 #include "os/clock.h"
 #include "os/settings.h"
 
@@ -9,12 +8,7 @@
 
 CHECK_CALL_STATE(struct recorded_call);
 
-atomic_bool launches_block;
-
-void recorder_prepare(void)
-{
-    python_find();
-}
+atomic_bool launches_block READ_BY_MOST_CALLS;
 
 static void note_exit(int status, void *unused)
 {
@@ -79,14 +73,12 @@ static void before_other(struct record *record, const struct event *event,
                          struct recorded_call *state)
 {
     const enum operation operation = event->operation;
-    struct object doomed;
     if (operation == OP_WAIT_CONTEXT || operation == OP_RECORD_EVENT || drains_stream(event)) {
         state->tick = next_tick(record);
     } else if (operation == OP_WAIT_EVENT) {
         before_event_wait(record, event->event, state);
     } else if (ends_object(operation)) {
-        copy_object(record, object_to_end(event), operation == OP_DESTROY_HANDLE, &doomed);
-        state->serial = doomed.kind == GRAPH_BUFFER ? 0 : doomed.serial;
+        state->serial = object_to_end(event) ? latest_serial(record) : 0;
     } else if (operation == OP_UNLOAD || operation == OP_DESTROY_CONTEXT ||
                operation == OP_RESET_CONTEXT) {
         record->unloads++;
