@@ -61,6 +61,8 @@
     X(array_shape, cuArray3DGetDescriptor, _v2, 3020) \
     X(module_load, cuModuleLoadData, , 2000) \
     X(module_function, cuModuleGetFunction, , 2000) \
+    X(module_variable, cuModuleGetGlobal, _v2, 3020) \
+    X(library_variable, cuLibraryGetGlobal, , 12000) \
     X(link_create, cuLinkCreate, _v2, 6050) \
     X(link_add, cuLinkAddData, _v2, 6050) \
     X(link_complete, cuLinkComplete, , 5050) \

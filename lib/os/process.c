@@ -73,9 +73,13 @@ static size_t room_on_first_stack(uintptr_t frame)
     return top - frame < size ? size - (top - frame) : 0;
 }
 
+_Thread_local const char *other_stack_bottom;
+
 size_t stack_room(void)
 {
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (other_stack_bottom)
+        return frame - (uintptr_t)other_stack_bottom;
     const size_t first = room_on_first_stack(frame);
     if (first >= (size_t)1 << 20U)
         return first;

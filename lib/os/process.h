@@ -30,6 +30,9 @@ bool process_is_privileged(void);
 /* The calling thread's unused stack, or 0 on a stack of the program's own making. */
 size_t stack_room(void);
 
+/* Set it while the thread runs on a stack that it has switched to. */
+extern _Thread_local const char *other_stack_bottom;
+
 /* libdw and the driver do not survive every failed allocation, so a report asks this first. */
 bool has_memory_to_spare(void);
 

@@ -27,6 +27,7 @@ struct access describe_access(const struct thread *thread, const struct op *op,
     access.may_follow_poll = thread->has_polled || (has_met && code->traits.may_poll);
     access.may_follow_wait = code->waits_for_kernel &&
                              thread->passed & (WAITS_FOR_KERNEL | MEETS_THREADS | READS_STRONGLY);
+    access.follows_trigger = thread->passed & STARTS_KERNEL;
     access.may_follow_write =
         kind != ACCESS_WRITE &&
         (access.may_follow_poll || thread->passed & (READS_STRONGLY | FENCES) ||

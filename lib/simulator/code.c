@@ -23,6 +23,8 @@ void free_kernel_code(struct kernel_code *code)
     free((void *)code->regions);
     free(code->is_doomed);
     free(code->rejoins);
+    for (uint32_t i = 0; i < code->variable_count; i++)
+        free(code->variables[i].symbol);
     free(code->literals);
     free(code->targets);
     free(code->ops);
@@ -32,4 +34,9 @@ void free_kernel_code(struct kernel_code *code)
 struct code_traits traits_of_code(const struct kernel_code *code)
 {
     return code->traits;
+}
+
+const char *variable_of_code(const struct kernel_code *code, size_t index)
+{
+    return index < code->variable_count ? code->variables[index].symbol : NULL;
 }

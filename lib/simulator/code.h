@@ -12,6 +12,10 @@ struct kernel_code;
 struct kernel_code *read_kernel_code(const void *cubin, size_t size, const char *symbol);
 void free_kernel_code(struct kernel_code *code);
 
+/* The __device__ variables whose addresses it takes, by their symbols. NULL past the last. */
+enum { MAX_VARIABLES = 16 };
+const char *variable_of_code(const struct kernel_code *code, size_t index);
+
 /* What any of its threads may do, with any arguments. */
 struct code_traits {
     bool may_poll;   /* loop on a volatile or atomic read of global memory */

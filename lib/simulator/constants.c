@@ -88,6 +88,17 @@ static struct cell read_bytes(const unsigned char *bytes, size_t count, uint32_t
     return make_cell(value, 0);
 }
 
+static struct cell read_address(const struct simulation *simulation, uint32_t offset, uint32_t size)
+{
+    const struct kernel_code *const code = simulation->code;
+    const uint64_t *const addresses = simulation->launch->variables;
+    for (uint32_t i = 0; addresses && i < code->variable_count; i++)
+        if (addresses[i] && offset - code->variables[i].entry < sizeof *addresses)
+            return read_bytes((const unsigned char *)&addresses[i], sizeof *addresses,
+                              offset - code->variables[i].entry, size);
+    return unknown_cell(0);
+}
+
 struct cell read_constant(const struct simulation *simulation, uint32_t bank, uint32_t offset,
                           uint32_t size)
 {
@@ -98,7 +109,7 @@ struct cell read_constant(const struct simulation *simulation, uint32_t bank, ui
     if (bank == 2)
         return read_bytes(code->literals, code->literal_size, offset, size);
     if (bank)
-        return unknown_cell(0);
+        return bank == ADDRESS_BANK ? read_address(simulation, offset, size) : unknown_cell(0);
     if (!code->first_parameter || offset < code->first_parameter)
         return size == 4 && offset / 4 < HEADER_WORDS ? simulation->header[offset / 4]
                                                       : unknown_cell(0);

@@ -77,11 +77,13 @@ bool open_cubin(struct cubin *cubin, const void *start, size_t size)
 
 static struct cubin_symbol symbol_at(const struct cubin *cubin, size_t index)
 {
+    enum { MANAGED = 4 };
     Elf64_Sym symbol;
     if (!copy_entry(cubin->symbols, index, &symbol, sizeof symbol))
         return (struct cubin_symbol){.name = ""};
     return (struct cubin_symbol){string_in(cubin->symbol_names, symbol.st_name), symbol.st_shndx,
-                                 symbol.st_value, ELF64_ST_TYPE(symbol.st_info) == STT_FUNC};
+                                 symbol.st_value, ELF64_ST_TYPE(symbol.st_info) == STT_FUNC,
+                                 symbol.st_other & MANAGED};
 }
 
 size_t find_cubin_function(const struct cubin *cubin, const char *name)

@@ -34,6 +34,7 @@ struct cubin_symbol {
     uint32_t section;
     uint64_t value;
     bool is_function;
+    bool is_managed;
 };
 
 struct relocation {

@@ -20,6 +20,7 @@ struct simulated_launch {
     uint32_t cluster[3]; /* zeros if the launch gave none */
     const unsigned char *arguments;
     size_t argument_size;
+    const uint64_t *variables;        /* the address of each of the code's, or 0; NULL for none */
     const struct memory_view *memory; /* NULL if all of it is unknown */
 };
 
@@ -37,6 +38,7 @@ struct access {
     bool is_strong;        /* volatile, atomic, or with a stated memory order */
     bool may_follow_poll;  /* this thread or another may have waited for a flag first */
     bool may_follow_wait;  /* or for the kernel in front, as cudaGridDependencySynchronize does */
+    bool follows_trigger;  /* this thread may have let the next kernel start */
     bool may_follow_write; /* for a read: the same launch may have written those bytes first */
     bool is_unwritten;     /* for a read or an atomic: the view called them MEMORY_UNWRITTEN */
     bool has_value;        /* for a write: `value` has its first 8 bytes or fewer */

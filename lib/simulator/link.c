@@ -1,7 +1,7 @@
 /* Puts a kernel and the functions that it calls into one list of ops, as the loader would. */
 #include "simulator/cubin.h"
 #include "simulator/opcodes.h"
-#include "simulator/program.h"
+#include "simulator/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +12,7 @@ enum {
     SECTION_INFO = SHT_LOPROC,
     ATTRIBUTE_BANK = 0x0a,
     ATTRIBUTE_BRANCH_TARGETS = 0x34,
-    ATTRIBUTE_CLUSTER = 0x3d,
-    ADDRESS_BANK = 4
+    ATTRIBUTE_CLUSTER = 0x3d
 };
 
 struct linker {
@@ -283,8 +282,10 @@ bool link_kernel(struct kernel_code *code, const void *cubin, size_t size, const
     const bool is_found = kernel && add_section(&linker, kernel) != NO_OP;
     for (size_t i = 0; i < linker.queued; i++)
         link_section(&linker, linker.queue[i]);
-    if (is_found)
+    if (is_found) {
         copy_literals(&linker, kernel);
+        list_variables(code, &linker.cubin, linker.address_table);
+    }
     free(linker.starts);
     return is_found;
 }

@@ -7,6 +7,8 @@
 
 #define NO_OP UINT32_MAX
 
+enum { ADDRESS_BANK = 4 };
+
 struct region;
 
 struct kernel_code {
@@ -22,6 +24,12 @@ struct kernel_code {
     unsigned char *literals; /* constant bank 2, which only the compiler fills */
     uint32_t literal_size;
 
+    uint32_t variable_count;
+    struct variable {
+        uint32_t entry; /* its offset in constant bank 4 */
+        char *symbol;
+    } variables[MAX_VARIABLES];
+
     /* What flow.c finds, for each op. */
     uint32_t *rejoins;                 /* the first op that all paths from it pass, or NO_OP */
     bool *is_doomed;                   /* all paths from it end in a trap or a failed assert */
@@ -32,7 +40,7 @@ struct kernel_code {
     bool shares_writes; /* a thread may write global memory, and then meet others or fence */
 };
 
-/* Fills in all up to the literals. On failure, the caller still frees what was allocated. */
+/* Fills in all up to the variables. On failure, the caller still frees what was allocated. */
 bool link_kernel(struct kernel_code *code, const void *cubin, size_t size, const char *symbol);
 
 #endif

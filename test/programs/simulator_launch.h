@@ -91,6 +91,7 @@ struct test_launch {
                   {},
                   arguments.data(),
                   arguments.size(),
+                  nullptr,
                   &view};
     }
 

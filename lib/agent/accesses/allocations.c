@@ -68,7 +68,6 @@ static void fill_array(uint64_t start, uint64_t size)
     if (!is_driver_usable() || has_captures(record_in_use()))
         return;
     SCOPED_LISTENING;
-    SCOPED_CHARGE;
     fill_fresh_memory(start, size);
 }
 

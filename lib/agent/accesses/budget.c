@@ -4,6 +4,7 @@
 #include "util/hash.h"
 
 #include <stdatomic.h>
+#include <stddef.h>
 
 enum { COUNTERS = 1 << 18, LATER_FACTOR_BITS = 3 };
 static const double first_allowance_ms = 5000;
@@ -11,12 +12,32 @@ static const double share_of_time = 0.1;
 
 static _Atomic double first_charge_ms, spent_ms;
 
+static size_t slot_for(unsigned kind, uint64_t place)
+{
+    return (hash_number(hash_number(0, kind), place) >> 32U) % COUNTERS;
+}
+
 uint32_t count_chance(enum slow_check check, uint64_t place)
 {
     static _Atomic uint32_t counters[COUNTERS];
-    const uint64_t hash = hash_number(hash_number(0, check), place);
-    return atomic_fetch_add_explicit(&counters[(hash >> 32U) % COUNTERS], 1, memory_order_relaxed) +
+    return atomic_fetch_add_explicit(&counters[slot_for(check, place)], 1, memory_order_relaxed) +
            1;
+}
+
+static atomic_bool *flag_for(enum lesson lesson, uint64_t place)
+{
+    static atomic_bool flags[COUNTERS];
+    return &flags[slot_for(lesson, place)];
+}
+
+void remember(enum lesson lesson, uint64_t place)
+{
+    *flag_for(lesson, place) = true;
+}
+
+bool is_remembered(enum lesson lesson, uint64_t place)
+{
+    return *flag_for(lesson, place);
 }
 
 bool has_time_to_check(void)

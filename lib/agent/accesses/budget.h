@@ -16,6 +16,11 @@ uint32_t count_chance(enum slow_check check, uint64_t place);
 /* Is that chance one of the `first`, or one of the rare later ones, with time left for it? */
 bool is_due(uint32_t chance, uint32_t first);
 
+/* What only the first checks at a place can show, kept for the times when they are not made. */
+enum lesson { SIGNALS_TO_HOST, IS_FLAG_DOWNLOAD };
+void remember(enum lesson lesson, uint64_t place);
+bool is_remembered(enum lesson lesson, uint64_t place);
+
 bool has_time_to_check(void);
 
 /* Charges the time until the end of the scope. */

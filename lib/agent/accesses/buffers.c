@@ -247,6 +247,8 @@ void list_buffers_of(const struct work *work, struct buffer_list *list)
         memcpy(&word, work->arguments + at, sizeof word);
         add_to_list(list, word);
     }
+    for (size_t i = 0; work->launch.variables && i < MAX_VARIABLES; i++)
+        add_to_list(list, work->launch.variables[i]);
     for (size_t side = 0; side < SIDE_COUNT; side++)
         add_to_list(list, work->rows[side].address);
     for (size_t i = 0; work->footprint && i < work->footprint->count; i++)

@@ -47,7 +47,7 @@ struct tracked_buffer *tracked_buffer_at(uint64_t address);
 /* Of the driver's buffer that starts there; size 0 if there is none. */
 struct table_key extent_of_buffer_from(uint64_t start);
 
-/* Those that the work's arguments, rows or footprint lead into. */
+/* Those that the work's arguments, variables, rows or footprint lead into. */
 enum { MAX_BUFFERS_OF_WORK = 128 };
 struct buffer_list {
     size_t count;

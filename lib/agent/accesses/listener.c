@@ -178,6 +178,8 @@ static void after(struct driver_call *call, void *unused)
     (void)unused;
     if (!heard.is_heard)
         return;
+    if (call->found.is_first_work)
+        prepare_board(current_context());
     if (heard.pending.work && operation == OP_LAUNCH)
         end_launch(call, &heard.pending);
     else if (heard.pending.work)

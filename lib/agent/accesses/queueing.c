@@ -8,11 +8,13 @@
 #include "agent/order/host.h"
 #include "agent/order/races.h"
 #include "agent/record/recorder.h"
+#include "agent/registry/contexts.h"
 #include "agent/registry/shared_record.h"
 #include "agent/registry/streams.h"
 #include "agent/unwritten/contents.h"
 #include "agent/unwritten/downloads.h"
 #include "agent/unwritten/reads.h"
+#include "cuda/address_kind.h"
 #include "util/hash.h"
 
 enum { FIRST_LAUNCHES = 2, FIRST_LAUNCHES_ON_FRESH_MEMORY = 6, FIRST_LAUNCHES_ON_RESULTS = 48 };
@@ -26,11 +28,13 @@ struct needs {
     bool has_derived_bytes;
 };
 
-static struct needs needs_of(const struct work *work)
+static struct needs needs_of(struct work *work)
 {
     struct buffer_list buffers;
     struct needs needs = {0};
     lock_accesses();
+    follow_marks();
+    work->may_open_gate = has_closed_gate(0, UINT64_MAX);
     list_buffers_of(work, &buffers);
     for (size_t i = 0; i < buffers.count; i++) {
         needs.is_visible_to_host |= is_visible_to_host(buffers.each[i]);
@@ -43,7 +47,10 @@ static struct needs needs_of(const struct work *work)
 
 static void plan_watches(struct pending_work *pending, struct needs needs)
 {
-    pending->is_waited_for |= needs.is_visible_to_host && pending->work->may_signal;
+    const struct work *const work = pending->work;
+    if (work->may_signal && needs.is_visible_to_host)
+        remember(SIGNALS_TO_HOST, work->name.kernel);
+    pending->is_waited_for |= work->may_signal && is_remembered(SIGNALS_TO_HOST, work->name.kernel);
     if (access_options.checks_order && needs.is_visible_to_host && !pending->is_waited_for)
         pending->watches = plan_host_watches(pending->work);
 }
@@ -224,16 +231,30 @@ struct end_facts {
     uint8_t context;
 };
 
+/* Memory that is not tracked, such as a graph's, may be the GPU's too. */
 static struct end_facts learn_end(struct copy_end end)
 {
+    struct end_facts facts = {
+        end.memory == END_DEVICE || end.memory == END_ARRAY ? ON_GPU : PAGEABLE_MEMORY, 0};
+    lock_accesses();
     const struct tracked_buffer *const buffer = tracked_buffer_at(end.address);
-    if (!buffer)
-        return (struct end_facts){
-            end.memory == END_DEVICE || end.memory == END_ARRAY ? ON_GPU : PAGEABLE_MEMORY, 0};
-    return (struct end_facts){is_host_memory(buffer)       ? PINNED_MEMORY
-                              : is_visible_to_host(buffer) ? MANAGED_MEMORY
-                                                           : ON_GPU,
-                              buffer->context};
+    if (buffer)
+        facts = (struct end_facts){is_host_memory(buffer)       ? PINNED_MEMORY
+                                   : is_visible_to_host(buffer) ? MANAGED_MEMORY
+                                                                : ON_GPU,
+                                   buffer->context};
+    unlock_accesses();
+    if (!buffer && end.memory == END_ANY &&
+        kind_of_address(driver_if_loaded(), end.address) == ADDRESS_OF_DEVICE)
+        facts.memory = ON_GPU;
+    return facts;
+}
+
+/* A call that names no stream is ordered in the context that owns the memory. */
+static bool is_foreign(struct end_facts end)
+{
+    return end.memory <= MANAGED_MEMORY && end.context && has_several_contexts() &&
+           end.context != current_context();
 }
 
 static void name_direction(struct work *work, enum end_memory to, enum end_memory from)
@@ -245,12 +266,10 @@ static void name_direction(struct work *work, enum end_memory to, enum end_memor
 void prepare_work(struct pending_work *pending)
 {
     struct work *const work = pending->work;
-    lock_accesses();
     const struct end_facts to =
         learn_end((struct copy_end){END_DEVICE, work->rows[DESTINATION].address, 0, 0});
     const struct end_facts from =
         learn_end((struct copy_end){END_DEVICE, work->rows[SOURCE].address, 0, 0});
-    unlock_accesses();
     name_direction(work, to.memory, from.memory);
     plan_watches(pending, needs_of(work));
 }
@@ -270,20 +289,19 @@ static void begin_one_copy(const struct driver_call *call, size_t index,
                            struct pending_work *pending)
 {
     const struct event *const event = &call->event;
-    lock_accesses();
     const struct end_facts to = learn_end(end_of_copy(event, index, DESTINATION));
     const struct end_facts from = learn_end(end_of_copy(event, index, SOURCE));
-    unlock_accesses();
     const bool is_fill = event->operation == OP_FILL;
     pending->is_waited_for |= does_host_wait(event, to.memory, from.memory);
-    pending->waits_for_all = !is_fill && !event->has_stream &&
-                             (event->context || event->details_kind == PARAMETER_COPY_3D_PEER ||
-                              (to.context && from.context && to.context != from.context));
+    pending->waits_for_all =
+        !event->has_stream && (event->context || event->details_kind == PARAMETER_COPY_3D_PEER ||
+                               is_foreign(to) || is_foreign(from));
+    pending->is_waited_for |= pending->waits_for_all;
     pending->work = new_copy_work(event, index);
     if (!pending->work)
         return;
     pending->work->name.site = site_of_call(record_in_use(), call);
-    pending->work->writes_zeros = is_fill && (uint8_t)call->arguments[event->height ? 2 : 1] == 0;
+    pending->work->writes_zeros = is_fill && (uint32_t)call->arguments[event->height ? 2 : 1] == 0;
     name_direction(pending->work, to.memory, from.memory);
 }
 
@@ -294,8 +312,12 @@ void begin_copy(const struct driver_call *call, struct pending_work *pending)
     begin_one_copy(call, 0, pending);
     if (pending->waits_for_all)
         note_wait_for_everything();
-    if (pending->work && !pending->is_waited_for)
-        plan_watches(pending, needs_of(pending->work));
+    if (!pending->work)
+        return;
+    const struct needs needs = needs_of(pending->work);
+    /* With attributes, a copy may be told to read its source before the call returns. */
+    if (!strstr(call->hooked->name, "Batch") && !strstr(call->hooked->name, "Attributes"))
+        plan_watches(pending, needs);
 }
 
 void end_copy(const struct driver_call *call, struct pending_work *pending)
@@ -311,8 +333,10 @@ void end_copy(const struct driver_call *call, struct pending_work *pending)
         struct pending_work other = {0};
         begin_one_copy(call, i, &other);
         pending->is_waited_for |= other.is_waited_for;
-        if (other.work)
+        if (other.work) {
+            other.work->may_open_gate = pending->work->may_open_gate;
             queue_on_stream(other.work, event->stream);
+        }
         let_go(other.work);
     }
     finish_work(pending, event->stream, is_queued);

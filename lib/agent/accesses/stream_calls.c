@@ -19,10 +19,16 @@ static bool is_on_shared_event(const struct event *event, enum operation operati
     return event->operation == operation && is_shared_event(record_in_use(), event->event);
 }
 
+/* The graphics interface orders a resource's mapping after its last unmapping. */
+static bool is_for_graphics(const struct driver_call *call)
+{
+    return starts_with(call->hooked->name, "cuGraphics");
+}
+
 void begin_stream_call(const struct driver_call *call)
 {
     const struct event *const event = &call->event;
-    if (event->operation == OP_SIGNAL || runs_on_host(event) ||
+    if (event->operation == OP_SIGNAL || runs_on_host(event) || is_for_graphics(call) ||
         is_on_shared_event(event, OP_RECORD_EVENT))
         note_signal(event->stream);
 }
@@ -40,7 +46,7 @@ static void follow_event(const struct event *event)
 
 static bool may_await_flag(const struct driver_call *call)
 {
-    return call->event.operation == OP_AWAIT_VALUE ||
+    return call->event.operation == OP_AWAIT_VALUE || is_for_graphics(call) ||
            is_on_shared_event(&call->event, OP_AWAIT_EVENT) ||
            starts_with(call->hooked->name, "cuStreamBatchMemOp") ||
            starts_with(call->hooked->name, "cuWaitExternal");

@@ -5,8 +5,8 @@
 
 #include "cuda/driver.h"
 
-/* Work on the legacy stream, or a wait for the context, would break a capture. So those are done
- * between these two, and a capture begins there too. */
+/* A wait for the context would break a capture. So it is done between these two, and a capture
+ * begins there too. */
 bool keep_captures_off(void);
 void allow_captures(void);
 

@@ -41,6 +41,7 @@ struct work *new_launch_work(const struct launch_request *request, uint32_t kern
     read_cluster(request->config, work->launch.cluster);
     const struct known_kernel learnt = learn_code(request->kernel, kernel);
     work->is_collective = known->is_collective;
+    work->launch.variables = current_addresses(learnt.variables);
     work->is_own = learnt.is_own;
     work->is_gate = learnt.is_gate;
     work->may_signal = learnt.may_signal;

@@ -21,6 +21,7 @@ struct work {
     bool may_signal; /* or set one */
     bool is_collective;
     bool is_own;                    /* not a well-known library's kernel */
+    bool may_open_gate;             /* one was closed as its call began */
     bool is_raced;                  /* a report has named it */
     struct simulated_launch launch; /* with no code if that is unknown */
     struct footprint *footprint;    /* only the latest few are kept */

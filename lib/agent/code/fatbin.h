@@ -10,7 +10,7 @@ struct image_bytes {
     const unsigned char *start;
     size_t size;
     enum image_form form;
-    bool is_static; /* nvcc has put it into a module, so it lasts while that is loaded */
+    bool is_static; /* it has the wrapper that nvcc gives those in a module */
 };
 
 /* For an image that the driver has accepted. */

@@ -61,6 +61,7 @@ static struct image read_image(const struct event *event)
         return image;
     }
     struct image image = {.bytes = measure_image(event->data)};
+    image.bytes.is_static = image.bytes.is_static && *place_address(image.bytes.start).path;
     if (image.bytes.is_static)
         return image;
     image.own_bytes = malloc(image.bytes.size);

@@ -32,8 +32,11 @@ static struct known_kernel read_kernel(struct record *record, CUfunction handle,
                                            !kernel->is_collective};
     if (image && !kernel->is_collective && count++ < MOST_KERNELS)
         known.code = find_code_in_image(image, symbol);
+    if (known.code && known.is_own)
+        known.variables = find_variables(known.code, handle, kernel->is_of_library);
     const struct code_traits traits =
-        known.code ? traits_of_code(known.code) : (struct code_traits){.may_signal = true};
+        known.code ? traits_of_code(known.code)
+                   : (struct code_traits){.may_poll = true, .may_signal = true};
     known.is_gate = (traits.may_poll && known.is_own) || kernel->is_collective;
     known.may_signal = traits.may_signal && !kernel->is_collective;
     known.has_shared_memory = known.is_own && limits_of(record, handle).static_shared > 0;
@@ -51,7 +54,7 @@ struct known_kernel learn_code(CUfunction handle, uint32_t kernel)
     struct entry entry = found ? *found : (struct entry){.key = {(uintptr_t)handle, 1}};
     unlock_kernels();
     if (!kernel)
-        return (struct known_kernel){.may_signal = true};
+        return (struct known_kernel){.is_gate = true, .may_signal = true};
     if (entry.unloads == unloads && entry.kernel == kernel)
         return entry.known;
     const struct kernel *const described = in_store(&record->store, kernel);

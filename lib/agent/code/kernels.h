@@ -2,12 +2,12 @@
 #ifndef AGENT_CODE_KERNELS_H
 #define AGENT_CODE_KERNELS_H
 
-#include "cuda/types.h"
-#include "simulator/code.h"
+#include "agent/code/variables.h"
 
 struct known_kernel {
-    const struct kernel_code *code; /* it lasts for ever; NULL if it cannot be read */
-    bool is_gate;                   /* it may wait for a flag that other work sets */
+    const struct kernel_code *code;           /* it lasts for ever; NULL if it cannot be read */
+    const struct kernel_variables *variables; /* or NULL */
+    bool is_gate;                             /* it may wait for a flag that other work sets */
     bool may_signal;
     bool is_own;            /* not a well-known library's */
     bool has_shared_memory; /* of a fixed size */

@@ -1,6 +1,7 @@
 #include "agent/host_watch/threads.h"
 
 #include "os/other_stack.h"
+#include "os/process.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -109,8 +110,10 @@ void call_on_spare_stack(struct watched_thread *self, void (*function)(void *dat
         return;
     }
     self->is_on_spare_stack = true;
+    other_stack_bottom = self->spare_stack;
     call_on_stack(&(struct spare_call){function, data}, call_without_alternate_stack,
                   self->spare_stack + SPARE_STACK_SIZE);
+    other_stack_bottom = NULL;
     self->is_on_spare_stack = false;
 }
 

@@ -163,7 +163,8 @@ static bool are_in_conflict(const struct access *earlier, const struct access *l
 static bool are_in_conflict_early(const struct access *earlier, const struct access *later,
                                   void *context)
 {
-    return !later->may_follow_wait && are_in_conflict(earlier, later, context);
+    return earlier->follows_trigger && !later->may_follow_wait &&
+           are_in_conflict(earlier, later, context);
 }
 
 static enum overlap compare_kernels(const struct shared_bytes *shared, struct race *race)

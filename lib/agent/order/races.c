@@ -92,19 +92,24 @@ static void compare(const struct use *use, struct work *work, const struct track
     struct work *const earlier = use->work;
     const bool needs_simulation =
         earlier->name.kind == WORK_KERNEL || work->name.kind == WORK_KERNEL;
-    const uint32_t chance = count_chance(CHECK_PAIR, hash_pair(&earlier->name, &work->name));
-    if (needs_simulation && !is_due(chance, FIRST_PROOFS))
-        return;
+    const uint64_t pair = hash_pair(&earlier->name, &work->name);
+    const uint32_t chance = count_chance(CHECK_PAIR, pair);
     const struct shared_bytes shared = share_bytes(use, work, buffer);
     struct race race = {.is_early_start = has_passed(clock, earlier->stamp)};
-    const enum overlap overlap = find_overlap(&shared, &race);
-    if (overlap == OVERLAP_BY_DESIGN) /* the host may learn from that flag how far the kernel is */
+    const enum overlap overlap = !needs_simulation || is_due(chance, FIRST_PROOFS)
+                                     ? find_overlap(&shared, &race)
+                                     : NO_OVERLAP;
+    if (overlap == OVERLAP_BY_DESIGN)
+        remember(IS_FLAG_DOWNLOAD, pair);
+    if (is_remembered(IS_FLAG_DOWNLOAD,
+                      pair)) /* the host may learn from it how far the kernel is */
         join_clock(&host_clock, clock_of_all_work());
     if (overlap == OVERLAP_UNKNOWN && chance == 1)
         count_unchecked(UNCHECKED_PAIR);
     if (overlap != OVERLAP_PROVED)
         return;
-    if (!race.is_early_start && is_held_back(earlier)) {
+    if (!race.is_early_start &&
+        (is_held_back(earlier) || (earlier->open_gate && work->may_open_gate))) {
         count_unchecked(UNCHECKED_BEHIND_GATE);
         return;
     }

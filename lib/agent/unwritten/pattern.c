@@ -1,5 +1,6 @@
 #include "agent/unwritten/pattern.h"
 
+#include "agent/accesses/budget.h"
 #include "agent/accesses/buffers.h"
 #include "agent/accesses/lock.h"
 #include "agent/accesses/unchecked.h"
@@ -39,15 +40,30 @@ void fill_in_stream_order(uint64_t start, uint64_t size, CUstream stream)
         note_pattern(start, queue_pattern(words, stream));
 }
 
-static bool fill_idle_memory(struct table_key words, bool is_managed)
+/* Keep captures off, which also keeps other threads out. */
+static CUstream own_stream(const struct driver *driver, uint8_t context)
+{
+    static struct {
+        CUstream stream;
+        unsigned life;
+    } streams[MAX_RECORDED_CONTEXTS];
+    if (streams[context].life != context_life(context) &&
+        driver->stream_create(&streams[context].stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS)
+        streams[context].life = context_life(context);
+    return streams[context].life == context_life(context) ? streams[context].stream : NULL;
+}
+
+static bool fill_idle_memory(struct table_key words, bool is_managed, uint8_t context)
 {
     const struct driver *const driver = driver_if_loaded();
     uint32_t *const on_host = as_pointer(words.start);
     for (uint64_t i = 0; is_managed && i < words.size; i++)
         on_host[i] = FRESH_WORD;
+    if (is_managed)
+        return true;
     SCOPED_RELAXED_CAPTURE(driver);
-    return is_managed ||
-           (queue_pattern(words, CU_STREAM_LEGACY) && !driver->stream_wait(CU_STREAM_LEGACY));
+    CUstream stream = own_stream(driver, context);
+    return stream && queue_pattern(words, stream) && !driver->stream_wait(stream);
 }
 
 /* A pattern that was held up would land on the program's data, so the GPU must be idle first. Then
@@ -65,7 +81,8 @@ void fill_fresh_memory(uint64_t start, uint64_t size)
     unlock_accesses();
     bool is_filled = false;
     if (is_possible && keep_captures_off()) {
-        is_filled = await_context_briefly() && fill_idle_memory(words, is_managed);
+        SCOPED_CHARGE;
+        is_filled = await_context_briefly() && fill_idle_memory(words, is_managed, context);
         allow_captures();
     }
     if (is_wanted)

@@ -125,19 +125,50 @@ static void list_outputs(const struct work *work, const struct footprint *footpr
     }
 }
 
+static bool leaves_buffers(const struct footprint *footprint)
+{
+    bool leaves = false;
+    lock_accesses();
+    for (size_t i = 0; footprint && !leaves && i < footprint->count; i++)
+        leaves = !tracked_buffer_at(footprint->each[i].address);
+    unlock_accesses();
+    return leaves;
+}
+
+static enum memory_content read_as_it_is(void *memory, uint64_t address, void *bytes, size_t size)
+{
+    return read_device_bytes(memory, address, bytes, size) ? MEMORY_KNOWN : MEMORY_UNKNOWN;
+}
+
+/* Does the kernel go astray once it is given the pattern's own value? A masked index does not. */
+static bool is_led_astray(const struct work *work, const struct footprint *footprint,
+                          struct device_bytes *memory)
+{
+    const struct memory_view view = {memory, read_as_it_is};
+    struct simulated_launch launch = work->launch;
+    launch.memory = &view;
+    struct footprint *const real =
+        leaves_buffers(footprint) ? NULL : sample_footprint(&launch, SIMULATED_STEPS);
+    const bool is_astray = leaves_buffers(real);
+    if (real)
+        free_footprint(real);
+    return is_astray;
+}
+
 struct suspicion *suspect_launch(const struct work *work, const struct footprint *footprint,
                                  struct device_bytes *memory)
 {
+    const struct access *const index = &footprint->wild_index;
+    const bool has_index = index->size && !may_follow_flag(work, index);
+    const struct access *const read = has_index ? index : choose_read(work, footprint);
     struct unwritten_use origin;
-    if (footprint->wild_index.size && !may_follow_flag(work, &footprint->wild_index) &&
-        find_origin(work, &footprint->wild_index, memory, &origin)) {
-        origin.is_index = origin.is_proved = true;
-        judge_unwritten_use(&origin);
+    if (!read || !find_origin(work, read, memory, &origin))
         return NULL;
-    }
-    const struct access *const read = choose_read(work, footprint);
-    struct suspicion *const suspicion =
-        read && find_origin(work, read, memory, &origin) ? calloc(1, sizeof *suspicion) : NULL;
+    origin.is_proved = is_led_astray(work, footprint, memory);
+    origin.is_index = has_index || origin.is_proved;
+    if (origin.is_index)
+        judge_unwritten_use(&origin);
+    struct suspicion *const suspicion = origin.is_proved ? NULL : calloc(1, sizeof *suspicion);
     if (!suspicion)
         return NULL;
     suspicion->read = *read;
@@ -162,7 +193,7 @@ static struct derived_bytes find_derived(const struct output *output, struct dev
         const bool is_computed = write->computed_from || write->is_unwritten;
         if (!read_word(memory, write->address, &word))
             continue;
-        if (looks_unwritten(word) ||
+        if ((looks_unwritten(word) && (is_computed || !write->has_value)) ||
             (is_computed && write->kind == ACCESS_WRITE && is_distinctive(word)))
             derived.words[derived.count++] =
                 (struct derived_word){word_holding(write->address), word};

@@ -8,8 +8,8 @@
 /* For bytes that were read from the GPU. */
 bool are_bytes_unwritten(struct device_bytes *memory, uint64_t address, size_t size);
 
-/* Before the launch, with its footprint: NULL unless it reads unwritten memory. An index that is
- * unwritten is reported at once, since the kernel is about to fault. */
+/* Before the launch, with its footprint: NULL unless it reads unwritten memory. An index that leads
+ * out of all buffers is reported at once, since the kernel is about to fault. */
 struct suspicion;
 struct suspicion *suspect_launch(const struct work *work, const struct footprint *footprint,
                                  struct device_bytes *memory);
