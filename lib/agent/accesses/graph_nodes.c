@@ -1,5 +1,6 @@
 #include "agent/accesses/graph_nodes.h"
 
+#include "agent/accesses/launches.h"
 #include "agent/guard/aliases.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/shared_record.h"

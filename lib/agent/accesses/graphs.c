@@ -2,9 +2,9 @@
 
 #include "agent/accesses/budget.h"
 #include "agent/accesses/buffers.h"
+#include "agent/accesses/copies.h"
 #include "agent/accesses/graph_nodes.h"
 #include "agent/accesses/lock.h"
-#include "agent/accesses/queueing.h"
 #include "agent/accesses/unchecked.h"
 #include "agent/order/host.h"
 #include "agent/order/races.h"
@@ -174,7 +174,7 @@ struct graph_launch *begin_graph_launch(const struct driver_call *call)
         note_signal(event->stream);
     for (uint32_t i = 0; launch && i < launch->count; i++)
         if (launch->each[i].pending.work)
-            prepare_work(&launch->each[i].pending);
+            prepare_node_work(&launch->each[i].pending);
     return launch;
 }
 

@@ -1,9 +1,10 @@
 #include "agent/accesses/listener.h"
 
 #include "agent/accesses/allocations.h"
+#include "agent/accesses/copies.h"
 #include "agent/accesses/graphs.h"
+#include "agent/accesses/launches.h"
 #include "agent/accesses/options.h"
-#include "agent/accesses/queueing.h"
 #include "agent/accesses/stream_calls.h"
 #include "agent/accesses/unchecked.h"
 #include "agent/accesses/waits.h"

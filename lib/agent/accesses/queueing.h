@@ -1,4 +1,4 @@
-/* Taking a launch, a copy or a memset through the checks. Call these without the lock. */
+/* The steps that every piece of work takes through the checks, in their order. */
 #ifndef AGENT_ACCESSES_QUEUEING_H
 #define AGENT_ACCESSES_QUEUEING_H
 
@@ -15,18 +15,24 @@ struct pending_work {
     bool waits_for_all; /* as a blocking copy between two GPUs does */
 };
 
-void begin_launch(const struct driver_call *call, struct pending_work *pending);
-void end_launch(const struct driver_call *call, struct pending_work *pending);
+/* What the buffers of a piece of work call for. */
+struct work_needs {
+    bool is_visible_to_host;
+    bool has_pattern;
+    bool has_derived_bytes;
+};
 
-void begin_copy(const struct driver_call *call, struct pending_work *pending);
-void end_copy(const struct driver_call *call, struct pending_work *pending);
+struct work_needs find_needs(struct work *work);
+void plan_watches(struct pending_work *pending, struct work_needs needs);
 
-/* It takes the reference. */
-void queue_buffer_work(struct work *work, const struct driver_call *call);
-
-/* The steps for a graph's node. The second needs the lock. */
-void prepare_work(struct pending_work *pending);
+/* These compare it with earlier work. Only the first two need the lock. */
 void enter_work(struct work *work, struct clock *clock, struct stamp stamp);
+void enter_stream_work(struct work *work, struct stream_state *stream);
+void queue_on_stream(struct work *work, CUstream handle);
+
+/* These take the reference. */
 void finish_work(struct pending_work *pending, CUstream stream, bool is_queued);
+void queue_buffer_work(struct work *work, const struct driver_call *call);
+void lock_and_release_work(struct work *work);
 
 #endif

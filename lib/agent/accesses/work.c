@@ -1,17 +1,13 @@
 #include "agent/accesses/work.h"
 
 #include "agent/accesses/budget.h"
-#include "agent/accesses/unchecked.h"
-#include "agent/code/kernels.h"
-#include "agent/record/recorder.h"
-#include "agent/registry/shared_record.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { KEPT_FOOTPRINTS = 128 };
 
-static struct work *new_work(enum work_kind kind, size_t argument_size)
+struct work *new_work(enum work_kind kind, size_t argument_size)
 {
     struct work *const work = calloc(1, sizeof *work + argument_size);
     if (!work)
@@ -20,37 +16,6 @@ static struct work *new_work(enum work_kind kind, size_t argument_size)
     work->name.kind = (uint8_t)kind;
     work->launch.arguments = work->arguments;
     work->launch.argument_size = argument_size;
-    return work;
-}
-
-static void read_cluster(const CUlaunchConfig *config, uint32_t cluster[3])
-{
-    for (unsigned i = 0; config && config->attrs && i < config->numAttrs; i++)
-        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
-            memcpy(cluster, &config->attrs[i].value.clusterDim, 3 * sizeof *cluster);
-}
-
-struct work *new_launch_work(const struct launch_request *request, uint32_t kernel)
-{
-    const struct kernel *const known = in_store(&record_in_use()->store, kernel);
-    struct work *const work = new_work(WORK_KERNEL, known->parameters.size);
-    if (!work)
-        return NULL;
-    work->name.kernel = kernel;
-    work->name.shape = work->launch.shape = request->shape;
-    read_cluster(request->config, work->launch.cluster);
-    const struct known_kernel learnt = learn_code(request->kernel, kernel);
-    work->is_collective = known->is_collective;
-    work->launch.variables = current_addresses(learnt.variables);
-    work->is_own = learnt.is_own;
-    work->is_gate = learnt.is_gate;
-    work->may_signal = learnt.may_signal;
-    if (copy_arguments(known, request, work->arguments))
-        work->launch.code = learnt.code;
-    else
-        work->launch.argument_size = 0;
-    if (learnt.is_own && learnt.has_shared_memory + request->shape.shared_bytes)
-        note_shared_memory_user(in_store(&record_in_use()->store, known->symbol));
     return work;
 }
 

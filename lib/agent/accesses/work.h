@@ -29,7 +29,7 @@ struct work {
 };
 
 /* These give one reference, or NULL. They may call the driver. */
-struct work *new_launch_work(const struct launch_request *request, uint32_t kernel);
+struct work *new_work(enum work_kind kind, size_t argument_size);
 struct work *new_copy_work(const struct event *event, size_t index);
 struct work *new_buffer_work(enum work_kind kind, uint64_t start, uint64_t size);
 struct work *duplicate_work(const struct work *work);
