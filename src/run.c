@@ -64,6 +64,20 @@ static int end_by_expectations(const struct expectations *expected, int status, 
     return has_finding ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static int choose_status(const struct faults *faults, int status, bool fails_on_fault)
+{
+    if (has_run_to_its_end(status) && !injection_has_matched(&faults->injection))
+        return EXIT_BAD_FAIL_REQUEST;
+    const bool has_failing_fault = faults->has_hang || (fails_on_fault && faults->has_fault);
+    const bool has_finding =
+        faults->has_finding || (has_failing_fault && !faults->has_expected_fault);
+    if (status == 0 && !has_finding && !faults->expected.count)
+        strict_offer_other_runs(&faults->strict);
+    if (faults->expected.count && has_run(status) && !faults->job->asked_to_end)
+        return end_by_expectations(&faults->expected, status, has_finding);
+    return end_like(status, has_finding, !faults->has_no_start);
+}
+
 static int run(char **argv, struct faults *faults, bool fails_on_fault)
 {
     const int longest_dump_ms = 120000;
@@ -98,16 +112,7 @@ static int run(char **argv, struct faults *faults, bool fails_on_fault)
     job_finish(job, relay.status);
     faults_finish(faults);
     observe_end(&faults->injection, relay.status);
-    if (has_run_to_its_end(relay.status) && !injection_has_matched(&faults->injection))
-        return EXIT_BAD_FAIL_REQUEST;
-    const bool has_failing_fault = faults->has_hang || (fails_on_fault && faults->has_fault);
-    const bool has_finding =
-        faults->has_finding || (has_failing_fault && !faults->has_expected_fault);
-    if (relay.status == 0 && !has_finding && !faults->expected.count)
-        strict_offer_other_runs(&faults->strict);
-    if (faults->expected.count && has_run(relay.status) && !job->asked_to_end)
-        return end_by_expectations(&faults->expected, relay.status, has_finding);
-    return end_like(relay.status, has_finding, !faults->has_no_start);
+    return choose_status(faults, relay.status, fails_on_fault);
 }
 
 static bool set_guard(const char *given)

@@ -1,5 +1,6 @@
 /* The way into watcher.so, which preload.so loads. */
 #include "agent/calls/strict.h"
+#include "agent/unwritten/verdict.h"
 #include "agent/watcher.h"
 
 #include <cucheck/base.h>
@@ -12,9 +13,10 @@ const struct watcher *cucheck_start_watcher(void)
 }
 
 /* For pytest's plugin, after each test. */
-CUCHECK_API void cucheck_judge_calls(void);
+CUCHECK_API void cucheck_judge_test(bool has_failed);
 
-void cucheck_judge_calls(void)
+void cucheck_judge_test(bool has_failed)
 {
     judge_calls();
+    settle_doubts(has_failed);
 }

@@ -68,12 +68,13 @@ struct race {
 
 struct unwritten_use {
     struct party reader;   /* a kernel, or a download of the very bytes */
-    struct party download; /* of what that kernel computed, if any */
+    struct party download; /* of that kernel's result or else of the bytes, if any */
     struct party writer;   /* of other bytes of the buffer, if any */
     struct buffer_name buffer;
     uint64_t offset;
     uint64_t count; /* of the bytes in that download that were never written */
     uint8_t is_index;
+    uint8_t has_result;    /* the kernel has stored something that it computed from them */
     uint8_t is_grid_short; /* the writer's */
     uint8_t is_proved;     /* or else they may be spare room, and the process has failed */
 };

@@ -67,9 +67,9 @@ class Runner:
             return self.connection.recv()
         return None
 
-    def wait_for_gpu(self) -> None:
+    def wait_for_gpu(self, has_failed: bool = False) -> None:
         self.has_faulted = self.has_faulted or _driver.wait_and_find_fault()
-        _strict.judge_calls()
+        _strict.judge_test(has_failed)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, Any]:
@@ -136,8 +136,8 @@ class Runner:
             yield
         except (KeyboardInterrupt, pytest.exit.Exception):
             raise
-        except BaseException:
-            self.wait_for_gpu()
+        except BaseException as error:
+            self.wait_for_gpu(has_failed=not isinstance(error, pytest.skip.Exception))
             raise
         if after_success:
             self.wait_for_gpu()

@@ -31,7 +31,7 @@ def _loaded_agent() -> ctypes.CDLL | None:
     return None
 
 
-def judge_calls() -> None:
-    """Has the failures that are still unread reported now, so that they count against the test that made them."""
+def judge_test(has_failed: bool) -> None:
+    """Has what waits for the end of the process reported now, so that it counts against the test that caused it."""
     if agent := _loaded_agent():
-        agent.cucheck_judge_calls()
+        agent.cucheck_judge_test(ctypes.c_bool(has_failed))

@@ -198,6 +198,18 @@ CASE(blocking_upload_from_pinned_memory)
     expect(x, 2);
 }
 
+// CUDA lets these bytes arrive after the call, but the check takes them to have arrived.
+CASE(blocking_upload_from_pageable_memory)
+{
+    const std::vector<float> host(count, 1);
+    float *x = filled(0);
+    cudaStream_t a = new_stream();
+    OK(cudaMemcpy(x, host.data(), bytes, to_device));
+    let_time_pass();
+    add<<<blocks, threads, 0, a>>>(x, 1);
+    expect(x, 2);
+}
+
 CASE(free_between)
 {
     float *other = unwritten();

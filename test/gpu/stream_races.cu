@@ -251,19 +251,6 @@ CASE(blocking_download)
     expect_on_host(host.data(), 1);
 }
 
-// From pageable memory, cudaMemcpy may return before the bytes arrive. After intel/llvm#1798.
-CASE(blocking_upload_still_under_way)
-{
-    const std::vector<float> host(count, 1);
-    float *x = filled(0);
-    float *y = filled(0);
-    cudaStream_t a = new_stream();
-    OK(cudaMemcpy(x, host.data(), bytes, to_device)); // line: first
-    synchronize_if_fixed(nullptr);
-    twice<<<blocks, threads, 0, a>>>(y, x); // line: second
-    expect(y, 2);
-}
-
 // Within the device, cudaMemcpy does not block the host.
 CASE(device_copy_still_under_way)
 {

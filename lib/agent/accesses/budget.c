@@ -8,7 +8,8 @@
 
 enum { COUNTERS = 1 << 18, LATER_FACTOR_BITS = 3 };
 static const double first_allowance_ms = 5000;
-static const double share_of_time = 0.1;
+static const double share_for_first_checks = 0.25;
+static const double share_for_later_checks = 0.05;
 
 static _Atomic double first_charge_ms, spent_ms;
 
@@ -40,9 +41,14 @@ bool is_remembered(enum lesson lesson, uint64_t place)
     return *flag_for(lesson, place);
 }
 
+static bool has_time(double share)
+{
+    return spent_ms < first_allowance_ms + share * (monotonic_ms() - first_charge_ms);
+}
+
 bool has_time_to_check(void)
 {
-    return spent_ms < first_allowance_ms + share_of_time * (monotonic_ms() - first_charge_ms);
+    return has_time(share_for_first_checks);
 }
 
 bool is_due(uint32_t chance, uint32_t first)
@@ -51,10 +57,10 @@ bool is_due(uint32_t chance, uint32_t first)
         chance && (chance & (chance - 1)) == 0 && __builtin_ctz(chance) % LATER_FACTOR_BITS == 0;
     if (chance > first && !is_rare)
         return false;
-    const bool has_time = has_time_to_check();
-    if (!has_time && chance == 1)
+    const bool is_in_time = has_time(chance <= 2 ? share_for_first_checks : share_for_later_checks);
+    if (!is_in_time && chance == 1)
         count_unchecked(UNCHECKED_FOR_TIME);
-    return has_time;
+    return is_in_time;
 }
 
 void charge_since(const double *start_ms)

@@ -23,7 +23,7 @@ void join_stamp(struct clock *clock, struct stamp stamp)
 static uint8_t find_lane(const struct clock *clock)
 {
     uint8_t oldest = 0;
-    for (uint8_t i = 0; i < LANES; i++) {
+    for (uint8_t i = 0; i < (uint8_t)LANES; i++) {
         if (clock->lanes[i] == all_work.lanes[i])
             return i;
         if (all_work.lanes[i] < all_work.lanes[oldest])

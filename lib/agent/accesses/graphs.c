@@ -4,7 +4,9 @@
 #include "agent/accesses/buffers.h"
 #include "agent/accesses/copies.h"
 #include "agent/accesses/graph_nodes.h"
+#include "agent/accesses/launches.h"
 #include "agent/accesses/lock.h"
+#include "agent/accesses/options.h"
 #include "agent/accesses/unchecked.h"
 #include "agent/order/host.h"
 #include "agent/order/races.h"
@@ -28,6 +30,7 @@ struct graph_launch {
     struct launched_node {
         struct pending_work pending;
         struct clock clock;
+        uint32_t in_order; /* the node that comes at this place in the graph's order */
     } each[];
 };
 
@@ -135,6 +138,7 @@ static struct graph_launch *copy_nodes(const struct graph *graph, uint32_t site)
             work->name.is_node = true;
             work->name.site = site;
         }
+        launch->each[i].in_order = graph->nodes.order[i];
         launch->each[launch->count++].pending.work = work;
     }
     return launch;
@@ -149,6 +153,18 @@ static void join_awaited(const struct graph *graph, struct clock *clock)
         if (graph->nodes.each[i].event && !graph->nodes.each[i].records_event)
             join_event(clock, graph->nodes.each[i].event);
     settle_gates(clock);
+}
+
+static void prepare_nodes(struct graph_launch *launch, CUstream stream, bool is_simulated)
+{
+    struct earlier_buffers earlier = {0};
+    for (uint32_t i = 0; i < launch->count; i++) {
+        struct pending_work *const pending = &launch->each[launch->each[i].in_order].pending;
+        if (pending->work && is_simulated)
+            simulate_node(pending, stream, &earlier);
+        if (pending->work)
+            prepare_node_work(pending);
+    }
 }
 
 struct graph_launch *begin_graph_launch(const struct driver_call *call)
@@ -172,9 +188,8 @@ struct graph_launch *begin_graph_launch(const struct driver_call *call)
         count_unchecked(UNCHECKED_GRAPH);
     if (has_hidden_order)
         note_signal(event->stream);
-    for (uint32_t i = 0; launch && i < launch->count; i++)
-        if (launch->each[i].pending.work)
-            prepare_node_work(&launch->each[i].pending);
+    if (launch)
+        prepare_nodes(launch, event->stream, chance == 1 && access_options.checks_unwritten);
     return launch;
 }
 

@@ -5,7 +5,7 @@
 
 #include "intercept/call.h"
 
-void learn_graph(CUgraphExec runnable, CUgraph graph, bool is_update);
+void learn_graph(CUgraphExec runnable, CUgraph definition, bool is_update);
 void change_graph_node(const struct driver_call *call);
 void forget_graph(CUgraphExec runnable);
 

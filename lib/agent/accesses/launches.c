@@ -46,33 +46,58 @@ struct work *new_launch_work(const struct launch_request *request, uint32_t kern
     return work;
 }
 
-static enum memory_content read_for_simulator(void *memory, uint64_t address, void *bytes,
+struct memory_of_launch {
+    struct device_bytes *bytes;
+    const struct earlier_buffers *earlier; /* NULL unless it is a graph's node */
+};
+
+static enum memory_content read_for_simulator(void *context, uint64_t address, void *bytes,
                                               size_t size)
 {
-    if (!read_device_bytes(memory, address, bytes, size))
+    const struct memory_of_launch *const memory = context;
+    for (size_t i = 0; memory->earlier && i < memory->earlier->count; i++)
+        if (address - memory->earlier->each[i].start < memory->earlier->each[i].size)
+            return MEMORY_UNKNOWN;
+    if (!read_device_bytes(memory->bytes, address, bytes, size))
         return MEMORY_UNKNOWN;
-    return access_options.checks_unwritten && are_bytes_unwritten(memory, address, size)
-               ? MEMORY_UNWRITTEN
-               : MEMORY_KNOWN;
+    if (access_options.checks_unwritten && are_bytes_unwritten(memory->bytes, address, size))
+        return MEMORY_UNWRITTEN;
+    return memory->earlier ? MEMORY_UNKNOWN : MEMORY_KNOWN;
 }
 
 /* Only now can the simulator be given the memory that the kernel will find. */
-static void simulate_with_memory(struct pending_work *pending, CUstream stream)
+static void simulate_with_memory(struct pending_work *pending, CUstream stream,
+                                 const struct earlier_buffers *earlier)
 {
     SCOPED_CHARGE;
     struct work *const work = pending->work;
-    struct device_bytes *const memory = open_device_bytes(stream);
-    const struct memory_view view = {memory, read_for_simulator};
+    struct memory_of_launch memory = {open_device_bytes(stream), earlier};
+    const struct memory_view view = {&memory, read_for_simulator};
     struct simulated_launch launch = work->launch;
     launch.memory = &view;
-    work->footprint = memory ? sample_footprint(&launch, SIMULATED_STEPS) : NULL;
+    work->footprint = memory.bytes ? sample_footprint(&launch, SIMULATED_STEPS) : NULL;
     if (work->footprint) {
-        pending->suspicion = suspect_launch(work, work->footprint, memory);
+        pending->suspicion = suspect_launch(work, work->footprint, memory.bytes);
         lock_accesses();
         keep_footprint(work, work->footprint);
         unlock_accesses();
     }
-    close_device_bytes(memory);
+    close_device_bytes(memory.bytes);
+}
+
+void simulate_node(struct pending_work *pending, CUstream stream, struct earlier_buffers *earlier)
+{
+    struct buffer_list buffers;
+    if (earlier->is_full)
+        return;
+    if (pending->work->launch.code && find_needs(pending->work).has_pattern && has_time_to_check())
+        simulate_with_memory(pending, stream, earlier);
+    lock_accesses();
+    list_buffers_of(pending->work, &buffers);
+    earlier->is_full = earlier->count + buffers.count > COUNT_OF(earlier->each);
+    for (size_t i = 0; !earlier->is_full && i < buffers.count; i++)
+        earlier->each[earlier->count++] = buffers.each[i]->addresses;
+    unlock_accesses();
 }
 
 void begin_launch(const struct driver_call *call, struct pending_work *pending)
@@ -89,7 +114,7 @@ void begin_launch(const struct driver_call *call, struct pending_work *pending)
                            : needs.has_pattern     ? FIRST_LAUNCHES_ON_FRESH_MEMORY
                                                    : FIRST_LAUNCHES;
     if (work->launch.code && is_due(chance, first)) {
-        simulate_with_memory(pending, call->event.stream);
+        simulate_with_memory(pending, call->event.stream, NULL);
         needs = find_needs(work);
     }
     plan_watches(pending, needs);
@@ -155,6 +180,5 @@ void end_launch(const struct driver_call *call, struct pending_work *pending)
             note_gate(event->stream, work->is_collective ? OPENED_BY_PEERS : OPENED_BY_ANY_WORK);
         report_kept_races();
     }
-    follow_suspicion(pending->suspicion, work, event->stream, is_queued);
     finish_work(pending, event->stream, is_queued);
 }

@@ -54,7 +54,7 @@ static void finish_checks(int status, void *unused)
     end_watches_in(0, UINT64_MAX);
     if (is_faulted())
         return;
-    settle_doubts((unsigned char)status);
+    settle_doubts((unsigned char)status != 0);
     if ((unsigned char)status == 0 && !has_delivered_finding())
         print_unchecked();
 }

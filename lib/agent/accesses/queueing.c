@@ -9,6 +9,7 @@
 #include "agent/record/recorder.h"
 #include "agent/registry/shared_record.h"
 #include "agent/unwritten/contents.h"
+#include "agent/unwritten/reads.h"
 
 struct access_options access_options;
 
@@ -23,7 +24,7 @@ struct work_needs find_needs(struct work *work)
     for (size_t i = 0; i < buffers.count; i++) {
         needs.is_visible_to_host |= is_visible_to_host(buffers.each[i]);
         needs.has_pattern |= buffers.each[i]->has_pattern;
-        needs.has_derived_bytes |= buffers.each[i]->derived != NULL;
+        needs.has_derived_bytes |= has_results(buffers.each[i]);
     }
     unlock_accesses();
     return needs;
@@ -83,6 +84,7 @@ void queue_buffer_work(struct work *work, const struct driver_call *call)
 
 void finish_work(struct pending_work *pending, CUstream stream, bool is_queued)
 {
+    follow_suspicion(pending->suspicion, pending->work, stream, is_queued);
     if (is_queued && pending->waits_for_all)
         note_wait_for_everything();
     else if (is_queued && pending->is_waited_for)

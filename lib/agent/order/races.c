@@ -86,7 +86,7 @@ static bool may_start_early(const struct work *earlier, const struct work *later
            traits_of_code(earlier->launch.code).starts_next_kernel;
 }
 
-static void compare(const struct use *use, struct work *work, const struct tracked_buffer *buffer,
+static void compare(const struct use *use, struct work *work, struct tracked_buffer *buffer,
                     struct clock *clock)
 {
     struct work *const earlier = use->work;
@@ -117,7 +117,8 @@ static void compare(const struct use *use, struct work *work, const struct track
     race.former = use->buffer.is_freed ? use->buffer : (struct buffer_name){0};
     race.offset += shared.starts[1] - buffer->name.start;
     keep_race(&race);
-    earlier->is_raced = work->is_raced = true;
+    work->is_raced = true;
+    buffer->has_pattern = false; /* the race explains any that is read */
     join_stamp(clock, earlier->stamp);
 }
 

@@ -9,7 +9,7 @@ enum { MOST_COPIES_FOLLOWED = 4 };
 
 bool is_derived_word(const struct tracked_buffer *buffer, uint64_t address, uint32_t value)
 {
-    for (size_t i = 0; buffer->derived && i < buffer->derived->count; i++)
+    for (size_t i = 0; has_results(buffer) && i < buffer->derived->count; i++)
         if (buffer->derived->words[i].address == address)
             return buffer->derived->words[i].value == value;
     return false;

@@ -7,8 +7,8 @@
 
 enum { MOST_DERIVED_WORDS = 16 };
 
-/* Some of the words that a kernel has computed from unwritten memory. One counts for as long as it
- * keeps its value. */
+/* Some of the words that a kernel has computed from unwritten memory, or else one that it has
+ * only read. Each counts for as long as it keeps its value. */
 struct derived_bytes {
     struct unwritten_use origin;
     bool is_whole; /* the kernel was seen to write nothing else to the buffer */
@@ -18,6 +18,11 @@ struct derived_bytes {
         uint32_t value;
     } words[MOST_DERIVED_WORDS];
 };
+
+static inline bool has_results(const struct tracked_buffer *buffer)
+{
+    return buffer->derived && buffer->derived->origin.has_result;
+}
 
 bool is_derived_word(const struct tracked_buffer *buffer, uint64_t address, uint32_t value);
 void keep_derived_bytes(struct tracked_buffer *buffer, const struct derived_bytes *derived);

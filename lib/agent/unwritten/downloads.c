@@ -101,17 +101,17 @@ void check_download(const struct work *work, CUstream stream, bool is_done)
     lock_accesses();
     const struct tracked_buffer *const buffer = tracked_buffer_at(work->rows[SOURCE].address);
     const bool has_pattern = buffer && buffer->has_pattern;
-    const bool has_results = buffer && buffer->derived && has_time_to_check();
-    if (has_results)
+    const bool has_derived = buffer && buffer->derived && has_time_to_check();
+    if (has_derived)
         derived = *buffer->derived;
     unlock_accesses();
     const bool is_scanned =
         has_pattern && is_due(count_chance(CHECK_DOWNLOAD, work->name.site), FIRST_SCANS);
-    if (!has_results && !is_scanned)
+    if (!has_derived && !is_scanned)
         return;
     SCOPED_CHARGE;
     if (!is_done && !await_stream_briefly(stream))
         return;
-    if (!(has_results && check_results(work, &derived)) && is_scanned)
+    if (!(has_derived && check_results(work, &derived)) && is_scanned)
         check_for_pattern(work);
 }

@@ -159,12 +159,12 @@ struct suspicion *suspect_launch(const struct work *work, const struct footprint
                                  struct device_bytes *memory)
 {
     const struct access *const index = &footprint->wild_index;
-    const bool has_index = index->size && !may_follow_flag(work, index);
+    const bool has_index = index->size && !work->name.is_node && !may_follow_flag(work, index);
     const struct access *const read = has_index ? index : choose_read(work, footprint);
     struct unwritten_use origin;
     if (!read || !find_origin(work, read, memory, &origin))
         return NULL;
-    origin.is_proved = is_led_astray(work, footprint, memory);
+    origin.is_proved = !work->name.is_node && is_led_astray(work, footprint, memory);
     origin.is_index = has_index || origin.is_proved;
     if (origin.is_index)
         judge_unwritten_use(&origin);
@@ -172,6 +172,7 @@ struct suspicion *suspect_launch(const struct work *work, const struct footprint
     if (!suspicion)
         return NULL;
     suspicion->read = *read;
+    suspicion->read.may_follow_write |= work->name.is_node;
     suspicion->origin = origin;
     list_outputs(work, footprint, memory, suspicion);
     return suspicion;
@@ -215,23 +216,33 @@ static bool is_confirmed(const struct access *read, struct device_bytes *memory)
            (read_word(memory, read->address, &word) && looks_unwritten(word));
 }
 
+static void keep_in_buffer(const struct derived_bytes *derived)
+{
+    lock_accesses();
+    struct tracked_buffer *const buffer = tracked_buffer_at(derived->words[0].address);
+    if (buffer && (derived->origin.has_result || !buffer->derived))
+        keep_derived_bytes(buffer, derived);
+    unlock_accesses();
+}
+
 static void note_results(const struct suspicion *suspicion, struct device_bytes *memory)
 {
+    struct unwritten_use origin = suspicion->origin;
+    origin.has_result = true;
     bool has_result = false;
     for (size_t i = 0; i < suspicion->output_count; i++) {
         struct derived_bytes derived = find_derived(&suspicion->outputs[i], memory);
         if (!derived.count)
             continue;
-        derived.origin = suspicion->origin;
+        derived.origin = origin;
         has_result = true;
-        lock_accesses();
-        struct tracked_buffer *const buffer = tracked_buffer_at(derived.words[0].address);
-        if (buffer)
-            keep_derived_bytes(buffer, &derived);
-        unlock_accesses();
+        keep_in_buffer(&derived);
     }
     if (has_result)
-        judge_unwritten_use(&suspicion->origin);
+        judge_unwritten_use(&origin);
+    else if (!suspicion->origin.has_result) /* it may have decided a branch */
+        keep_in_buffer(&(struct derived_bytes){
+            suspicion->origin, false, 1, {{word_holding(suspicion->read.address), FRESH_WORD}}});
 }
 
 void follow_suspicion(struct suspicion *suspicion, const struct work *work, CUstream stream,

@@ -13,21 +13,19 @@ static bool is_same_use(const struct unwritten_use *one, const struct unwritten_
            one->reader.work.site == other->reader.work.site;
 }
 
-static bool is_first_report(const struct unwritten_use *use)
+static struct reported_use {
+    uint32_t born_site;
+    uint32_t site;
+} reported[MOST_REPORTS];
+static size_t report_count;
+
+static bool is_new(const struct unwritten_use *use)
 {
-    static struct {
-        uint32_t born_site, site;
-    } reported[MOST_REPORTS];
-    static size_t count;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < report_count; i++)
         if (reported[i].born_site == use->buffer.born_site &&
             reported[i].site == use->reader.work.site)
             return false;
-    if (count == MOST_REPORTS)
-        return false;
-    reported[count].born_site = use->buffer.born_site;
-    reported[count++].site = use->reader.work.site;
-    return true;
+    return report_count < MOST_REPORTS;
 }
 
 static bool has_reached_host(const struct unwritten_use *use)
@@ -49,34 +47,47 @@ static void keep_doubt(struct doubts *doubts, const struct unwritten_use *use)
     doubts->count += place == doubts->count;
 }
 
-static void report_use(const struct unwritten_use *use)
+static void report_once(const struct unwritten_use *use)
 {
+    lock_accesses();
+    const bool is_first = is_new(use);
+    if (is_first)
+        reported[report_count++] =
+            (struct reported_use){use->buffer.born_site, use->reader.work.site};
+    unlock_accesses();
     struct fault_notice notice = new_notice(NOTICE_UNWRITTEN);
     notice.unwritten = *use;
-    deliver_finding(&notice);
+    if (is_first)
+        deliver_finding(&notice);
+}
+
+static void drop_doubt(struct doubts *doubts, const struct unwritten_use *use)
+{
+    for (size_t i = 0; i < doubts->count; i++)
+        if (is_same_use(&doubts->each[i], use))
+            doubts->each[i] = doubts->each[--doubts->count];
 }
 
 void judge_unwritten_use(const struct unwritten_use *use)
 {
+    struct doubts *const doubts = &record_in_use()->last.doubts;
     lock_accesses();
-    const bool is_reported = use->is_proved && is_first_report(use);
     if (use->is_proved)
-        record_in_use()->last.doubts.count = 0;
-    else if (!has_delivered_finding())
-        keep_doubt(&record_in_use()->last.doubts, use);
+        drop_doubt(doubts, use);
+    else if (is_new(use))
+        keep_doubt(doubts, use);
     unlock_accesses();
-    if (is_reported)
-        report_use(use);
+    if (use->is_proved)
+        report_once(use);
 }
 
-void settle_doubts(int exit_status)
+void settle_doubts(bool has_failed)
 {
-    struct doubts *const doubts = &record_in_use()->last.doubts;
-    const size_t kept = atomic_exchange(&doubts->count, 0);
-    const size_t count = has_delivered_finding() ? 0 : kept;
+    struct record *const record = record_in_use();
+    const size_t count = record ? atomic_exchange(&record->last.doubts.count, 0) : 0;
     for (size_t i = 0; i < count && i < KEPT_DOUBTS; i++) {
-        if (exit_status)
-            report_use(&doubts->each[i]);
+        if (has_failed)
+            report_once(&record->last.doubts.each[i]);
         else
             count_unchecked(UNCHECKED_SPARE_ROOM);
     }

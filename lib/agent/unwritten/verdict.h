@@ -5,9 +5,12 @@
 
 #include "protocol/finding.h"
 
+#include <stdbool.h>
+
 /* Call it without the lock. */
 void judge_unwritten_use(const struct unwritten_use *use);
 
-void settle_doubts(int exit_status);
+/* At the end of the process, or of a test. */
+void settle_doubts(bool has_failed);
 
 #endif

@@ -6,6 +6,16 @@
 
 #include <inttypes.h>
 
+static const char *consequence_of(const struct unwritten_use *use)
+{
+    if (use->is_index)
+        return "the value becomes part of an address";
+    if (!use->has_result)
+        return "it is still unwritten when it is downloaded";
+    return use->download.work.kind ? "a result that depends on it is downloaded"
+                                   : "a result depends on it";
+}
+
 static void state_read(const struct unwritten_use *use, cucheck_report *report)
 {
     const struct object buffer = object_named(&use->buffer);
@@ -19,10 +29,7 @@ static void state_read(const struct unwritten_use *use, cucheck_report *report)
     }
     report_add_cause(report,
                      "this kernel reads byte %" PRIu64 " of %s, which nothing had written, and %s",
-                     use->offset, name_buffer(&buffer).text,
-                     use->is_index             ? "the value becomes part of an address"
-                     : use->download.work.kind ? "a result that depends on it is downloaded"
-                                               : "a result depends on it");
+                     use->offset, name_buffer(&buffer).text, consequence_of(use));
 }
 
 static void advise(const struct unwritten_use *use, const char *writer, bool is_script,
