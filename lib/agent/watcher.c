@@ -21,6 +21,7 @@
 #include "agent/leaks/leaks.h"
 #include "agent/link/notices.h"
 #include "agent/record/recorder.h"
+#include "agent/registry/driver_use.h"
 #include "agent/registry/shared_record.h"
 #include "intercept/intercept.h"
 
@@ -92,8 +93,9 @@ const struct watcher *start_watcher(void)
     prepare_monitor(stand_in_for_driver);
     prepare_fault_listener(guard_finish);
     prepare_driver_imports(variable_for_driver);
-    guard_prepare(deliver_damage, has_faulted);
-    prepare_access_checks(has_faulted);
+    prepare_driver_use(has_faulted);
+    guard_prepare(deliver_damage);
+    prepare_access_checks();
     hang_prepare();
     inject_prepare();
     leaks_prepare();

@@ -6,6 +6,7 @@ PATH=$BUILD/test/gpu:$PATH
 ulimit -c 0
 export NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 PYTHONDONTWRITEBYTECODE=1
 TORCH_JOBS=$ROOT/test/gpu/torch_jobs.py
+TWO_RANKS=(python3 -m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2 "$TORCH_JOBS")
 exec 3>&1
 
 # Each case's line goes out at once, as a comment, whether or not the test passes.
@@ -32,8 +33,13 @@ test_right_sharing() { check_races right_sharing.cu; }
 test_pytorch_races() { needs_pytorch && check_races torch_races.py; }
 test_pytorch_compiled() { job_passes python3 "$TORCH_JOBS" compiled; }
 
-test_pytorch_on_two_ranks() {
-    job_passes python3 -m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2 "$TORCH_JOBS" two_ranks
+test_pytorch_on_two_ranks() { job_passes "${TWO_RANKS[@]}" two_ranks; }
+
+test_pytorch_reads_a_reduction_early() {
+    needs_pytorch
+    expect 1 timeout -k 5 200 cucheck run --strict "${TWO_RANKS[@]}" unawaited_reduction
+    has "torch_jobs.py:$(grep -n 'values.sum()' "$TORCH_JOBS" | cut -d: -f1): error: libcucheck: CUCHECK_ERROR_UNORDERED"
+    has 'first call wait() on the handle of the NCCL operation at torch_jobs.py'
 }
 
 run_tests

@@ -1,4 +1,4 @@
-"""torch_jobs.py JOB: right PyTorch programs that are too slow to start to be cases of torch_races.py."""
+"""torch_jobs.py JOB: PyTorch programs that are too slow to start to be cases of torch_races.py."""
 
 import os
 import sys
@@ -17,11 +17,24 @@ def compiled() -> None:
         assert is_finite(model)
 
 
-def two_ranks() -> None:
+def join_ranks() -> int:
     rank = int(os.environ["RANK"])
     os.environ["NCCL_HOSTID"] = f"host{rank}"  # or NCCL refuses two ranks on one GPU
     dist.init_process_group("nccl")
-    torch.manual_seed(rank)
+    return rank
+
+
+def unawaited_reduction() -> None:
+    join_ranks()
+    values = torch.ones(1 << 16, device="cuda")
+    handle = dist.all_reduce(values, async_op=True)
+    values.sum()
+    handle.wait()
+    dist.destroy_process_group()
+
+
+def two_ranks() -> None:
+    torch.manual_seed(join_ranks())
     model, optimiser = small_model()
     parallel = torch.nn.parallel.DistributedDataParallel(model, bucket_cap_mb=0.01)
     for _ in range(6):
@@ -34,5 +47,5 @@ def two_ranks() -> None:
 
 
 if __name__ == "__main__":
-    {"compiled": compiled, "two_ranks": two_ranks}[sys.argv[1]]()
+    {"compiled": compiled, "two_ranks": two_ranks, "unawaited_reduction": unawaited_reduction}[sys.argv[1]]()
     print("finished")

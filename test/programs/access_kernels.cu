@@ -36,6 +36,25 @@ KERNEL(count_up)
     atomicAdd(to, 1);
 }
 
+__device__ int table[256];
+
+KERNEL(set_table)
+{
+    table[own_index(first)] = static_cast<int>(own_index(end));
+}
+
+KERNEL(read_table)
+{
+    to[own_index(0)] = table[own_index(first)];
+}
+
+KERNEL(keep_larger)
+{
+    const long i = own_index(first);
+    if (to[i] > from[i])
+        from[i] = to[i];
+}
+
 KERNEL(gather)
 {
     const long i = own_index(first);

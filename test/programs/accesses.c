@@ -2,6 +2,7 @@
  * a variant most cases have their bug, and a variant mends it or only looks like it. IMAGE names
  * the kernels' file, and LOADER the way to load it. */
 #include "support/fake_driver.h"
+#include "support/nccl_api.h"
 #include "support/require.h"
 
 #include <limits.h>
@@ -499,6 +500,49 @@ static void missing_memset(void)
     OK(cuMemcpyDtoH(pageable, results, SIZE));       /* line: result */
 }
 
+static void accumulating_graph(void)
+{
+    CUgraph graph = NULL;
+    CUgraphExec runnable = NULL;
+    allocate_fresh();
+    OK(cuStreamBeginCapture(one, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    if (is("written"))
+        LAUNCH(number, one, fresh, 0, 0, COUNT);
+    LAUNCH(add_one, one, results, fresh, 0, COUNT); /* line: reading_node */
+    OK(cuStreamEndCapture(one, &graph));
+    OK(cuGraphInstantiateWithFlags(&runnable, graph, 0));
+    fake.run_kernel = play_add_one;
+    OK(cuGraphLaunch(runnable, one));
+    COPY(pageable, results, SIZE, one);
+}
+
+static void deciding_branch(void)
+{
+    allocate_fresh();
+    LAUNCH(keep_larger, NULL, data, fresh, 0, COUNT); /* line: decider */
+    OK(cuMemcpyDtoH(pageable, fresh, SIZE));
+    if (is("failing"))
+        exit(3);
+}
+
+static void reduction(void)
+{
+    nccl_id id;
+    nccl_handle group = NULL;
+    REQUIRE(ncclGetUniqueId(&id) == 0 && ncclCommInitRank(&group, 1, id, 0) == 0);
+    REQUIRE(ncclAllReduce(data, data, HALF, NCCL_FLOAT32, NCCL_SUM, group, one) ==
+            0); /* line: reduction */
+    order_by_variant();
+    LAUNCH(add_one, other, results, data, is("apart") ? HALF : 0, COUNT);
+}
+
+static void variable(void)
+{
+    LAUNCH_GRID(set_table, 1, 0, one, 0, 0, 0, 0); /* line: set_table */
+    order_by_variant();
+    LAUNCH_GRID(read_table, 1, 0, other, results, 0, is("apart") ? BLOCK : 0, 0);
+}
+
 static void play_value_or_none(void)
 {
     int *const to = fake_gpu_view(results);
@@ -654,6 +698,10 @@ int main(int argc, char **argv)
                  CASE(pattern),
                  CASE(wild_index),
                  CASE(missing_memset),
+                 CASE(accumulating_graph),
+                 CASE(deciding_branch),
+                 CASE(variable),
+                 CASE(reduction),
                  CASE(empty_slots),
                  CASE(short_grid),
                  CASE(copy_to_graph_memory),

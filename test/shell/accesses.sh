@@ -14,7 +14,9 @@ compile_cache() { g++ -std=c++17 -shared -fPIC "${CUDA_FLAGS[@]}" -x c++ "$ROOT/
 compile_cache -DPROFILER -Wl,-soname,libc10.so -o "$FAKES/libc10.so"
 compile_cache "$FAKES/libc10.so" "$DRIVER" -o "$FAKES/libc10_cuda.so"
 gcc -std=c11 -D_GNU_SOURCE -g -c -I"$ROOT/test" "${CUDA_FLAGS[@]}" "$SOURCE" -o "$FAKES/accesses.o"
-PARTS=("$FAKES/accesses.o" "$FAKES/libc10_cuda.so" "$DRIVER" -pthread)
+gcc -D_GNU_SOURCE -I"$ROOT/test" "${CUDA_FLAGS[@]}" -shared -fPIC "$ROOT/test/support/nccl.c" "$DRIVER" \
+    -Wl,-soname,libnccl.so.2 -o "$FAKES/libnccl.so.2"
+PARTS=("$FAKES/accesses.o" "$FAKES/libnccl.so.2" "$FAKES/libc10_cuda.so" "$DRIVER" -pthread)
 gcc "${PARTS[@]}" -o "$FAKES/accesses"
 
 # Variants that put a call between the work on one stream and that on the other.
@@ -271,6 +273,34 @@ test_a_result_of_unwritten_memory() {
     lacks 'this may be why'
     leaves_out '1 use of unwritten bytes' missing_memset half
     passes missing_memset whole
+}
+
+test_an_unwritten_read_in_a_graph() {
+    checked 1 accumulating_graph
+    only_report UNWRITTEN
+    leads_with reading_node
+    passes accumulating_graph written
+}
+
+test_an_unwritten_value_that_only_decides_a_branch() {
+    checked 3 deciding_branch failing
+    only_report UNWRITTEN
+    leads_with decider
+    has 'it is still unwritten when it is downloaded'
+    lacks 'a result'
+    leaves_out '1 use of unwritten bytes' deciding_branch
+}
+
+test_an_operation_of_nccl() {
+    races reduction
+    note written 'NCCL operation of 2048 bytes' reduction
+    passes reduction event apart
+}
+
+test_a_device_variable() {
+    races variable
+    note written set_table set_table
+    passes variable event apart
 }
 
 test_a_result_that_only_resembles_the_pattern() { checked 0 empty_slots; }

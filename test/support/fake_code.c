@@ -104,6 +104,16 @@ CUresult cuKernelGetLibrary(CUlibrary *library, CUkernel kernel)
     return *library ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
+/* All names are of one variable. */
+CUresult cuLibraryGetGlobal(CUdeviceptr *start, size_t *size, CUlibrary library, const char *name)
+{
+    static CUdeviceptr variable;
+    *size = 1024;
+    const CUresult status = variable ? CUDA_SUCCESS : cuMemAlloc(&variable, *size);
+    *start = variable;
+    return status;
+}
+
 CUresult cuLinkCreate(unsigned count, CUjit_option *options, void **values, CUlinkState *link)
 {
     *link = (CUlinkState)&fake;

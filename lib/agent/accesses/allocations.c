@@ -8,13 +8,13 @@
 #include "agent/order/host.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/contexts.h"
+#include "agent/registry/driver_use.h"
 #include "agent/registry/shared_record.h"
 #include "agent/registry/streams.h"
 #include "agent/unwritten/pattern.h"
 
 enum { FIRST_ARRAYS = 2 };
 
-static bool (*is_driver_usable)(void);
 static _Thread_local struct {
     struct table_key bytes;
     bool wants_pattern;
@@ -65,7 +65,7 @@ void track_free(const struct driver_call *call)
 
 static void fill_array(uint64_t start, uint64_t size)
 {
-    if (!is_driver_usable() || has_captures(record_in_use()))
+    if (!may_call_driver() || has_captures(record_in_use()))
         return;
     SCOPED_LISTENING;
     fill_fresh_memory(start, size);
@@ -104,9 +104,8 @@ static void track_array_end(uint64_t block, uint32_t site)
     unlock_accesses();
 }
 
-void track_arrays(bool (*may_call_driver)(void))
+void track_arrays(void)
 {
     static const struct array_hearer hearer = {track_new_array, track_move, track_array_end};
-    is_driver_usable = may_call_driver;
     tell_arrays_to(&hearer);
 }

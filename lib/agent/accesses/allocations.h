@@ -5,7 +5,7 @@
 #include "intercept/call.h"
 
 /* Call it once, before any cache is followed. */
-void track_arrays(bool (*may_call_driver)(void));
+void track_arrays(void);
 
 void track_allocation(const struct driver_call *call);
 

@@ -13,13 +13,13 @@
 #include "agent/link/notices.h"
 #include "agent/order/host.h"
 #include "agent/registry/contexts.h"
+#include "agent/registry/driver_use.h"
 #include "agent/registry/shared_record.h"
 #include "agent/registry/streams.h"
 #include "agent/unwritten/verdict.h"
 #include "os/settings.h"
 #include "util/strict_checks.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* It is too large for a listener's state, and a thread is in one call at a time. */
@@ -31,28 +31,14 @@ static _Thread_local struct heard_call {
     struct host_wait wait;
 } heard;
 
-static bool is_forked_off; /* from a process that had used CUDA */
-static atomic_bool has_begun;
-static bool (*is_faulted)(void);
-
-static void after_fork(void)
-{
-    is_forked_off = has_begun;
-}
-
-static bool may_call_driver(void)
-{
-    return !is_forked_off && !is_faulted() && driver_if_loaded();
-}
-
 static void finish_checks(int status, void *unused)
 {
     (void)unused;
-    if (is_forked_off)
+    if (is_forked_off())
         return;
     SCOPED_LISTENING;
     end_watches_in(0, UINT64_MAX);
-    if (is_faulted())
+    if (!may_call_driver())
         return;
     settle_doubts((unsigned char)status != 0);
     if ((unsigned char)status == 0 && !has_delivered_finding())
@@ -64,18 +50,16 @@ static bool is_on(void)
     return access_options.checks_order || access_options.checks_unwritten;
 }
 
-void prepare_access_checks(bool (*has_faulted)(void))
+void prepare_access_checks(void)
 {
     const unsigned checks = read_strict_checks();
     access_options = (struct access_options){checks & STRICT_ORDER, checks & STRICT_UNWRITTEN};
     if (!is_on())
         return;
-    is_faulted = has_faulted;
     intercept_also(FOR_ACCESSES);
-    track_arrays(may_call_driver);
+    track_arrays();
     if (access_options.checks_order)
         prepare_host_races();
-    pthread_atfork(NULL, NULL, after_fork);
 }
 
 static bool makes_buffer(enum operation operation)
@@ -133,6 +117,7 @@ static void before_other(const struct driver_call *call)
 
 static void before(struct driver_call *call, void *unused)
 {
+    static atomic_bool has_exit_handler;
     const struct event *const event = &call->event;
     const enum operation operation = event->operation;
     const bool is_queued = is_queued_on_stream(operation);
@@ -141,7 +126,8 @@ static void before(struct driver_call *call, void *unused)
     if (call->is_answered || !may_call_driver() ||
         (is_queued && is_capturing(record_in_use(), event->stream)))
         return;
-    if (operation != OP_START && !has_begun && !atomic_exchange(&has_begun, true))
+    note_driver_use();
+    if (operation != OP_START && !has_exit_handler && !atomic_exchange(&has_exit_handler, true))
         on_exit(finish_checks, NULL);
     heard.is_heard = true;
     if (is_queued)

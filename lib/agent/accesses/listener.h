@@ -7,6 +7,6 @@
 extern const struct listener access_listener;
 
 /* Call it before anything is hooked. */
-void prepare_access_checks(bool (*has_faulted)(void));
+void prepare_access_checks(void);
 
 #endif

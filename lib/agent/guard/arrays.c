@@ -7,6 +7,7 @@
 #include "agent/guard/sharing.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/contexts.h"
+#include "agent/registry/driver_use.h"
 #include "agent/registry/shared_record.h"
 #include "agent/registry/streams.h"
 #include "frameworks/array_guard.h"
@@ -14,8 +15,6 @@
 #include <errno.h>
 
 enum { SHARE_OF_BUDGET_FOR_WHOLE_SEGMENTS = 8 };
-
-static bool (*is_driver_usable)(void);
 
 /* A thread that has only used the cache has no context yet. */
 static struct guard_context *context_on(const struct record *record, int device)
@@ -75,7 +74,7 @@ static enum guarding find_buffer(const struct array_request *request, uint64_t *
 static uint64_t move(const struct array_request *request)
 {
     uint64_t start = 0;
-    if (!record_in_use() || !is_driver_usable())
+    if (!record_in_use() || !may_call_driver())
         return 0;
     const int saved_errno = errno;
     SCOPED_LISTENING;
@@ -100,7 +99,7 @@ static struct moved_array find(uint64_t start)
 static void release(uint64_t start)
 {
     struct record *const record = record_in_use();
-    if (!record || !is_driver_usable())
+    if (!record || !may_call_driver())
         return;
     const int saved_errno = errno;
     SCOPED_LISTENING;
@@ -127,7 +126,7 @@ static bool share(uint64_t start, void *handle)
     return export_buffer(start, handle);
 }
 
-void guard_arrays(bool (*may_call_driver)(void))
+void guard_arrays(void)
 {
     static const struct array_guard own = {.move = move,
                                            .leave_in_cache = leave_in_cache,
@@ -135,7 +134,6 @@ void guard_arrays(bool (*may_call_driver)(void))
                                            .release = release,
                                            .note_other_stream = note_other_stream,
                                            .share = share};
-    is_driver_usable = may_call_driver;
     array_guard = &own;
 }
 

@@ -5,7 +5,7 @@
 
 #include "agent/guard/contexts.h"
 
-void guard_arrays(bool (*may_call_driver)(void));
+void guard_arrays(void);
 
 /* Is this thread allocating for a cache whose arrays are moved? */
 bool is_segment_of_moved_arrays(void);

@@ -15,42 +15,25 @@
 #include "agent/guard/reuse.h"
 #include "agent/guard/sharing.h"
 #include "agent/registry/contexts.h"
+#include "agent/registry/driver_use.h"
 #include "intercept/intercept.h"
-
-#include <pthread.h>
 
 CHECK_CALL_STATE(struct guarded_call);
 
-static bool is_forked_off; /* from a process that had used CUDA, so that nothing here is ours */
-static atomic_bool has_begun;
-static bool (*is_faulted)(void);
-
-static void after_fork(void)
-{
-    is_forked_off = has_begun;
-}
-
-static bool may_call_driver(void)
-{
-    return !is_forked_off && !is_faulted() && driver_if_loaded();
-}
-
-void guard_prepare(damage_reporter *report, bool (*has_faulted)(void))
+void guard_prepare(damage_reporter *report)
 {
     read_guard_options();
     if (!guard_options.is_on)
         return;
     guard_options.report = report;
-    is_faulted = has_faulted;
     intercept_also(FOR_GUARD);
-    guard_arrays(may_call_driver);
-    pthread_atfork(NULL, NULL, after_fork);
+    guard_arrays();
 }
 
 static void before_teardown(struct driver_call *call, struct guarded_call *state)
 {
     (void)state;
-    if (!doomed_context(&call->event) || is_faulted())
+    if (!doomed_context(&call->event) || !may_call_driver())
         return;
     check_live_buffers();
     check_live_host_buffers();
@@ -130,9 +113,10 @@ static void before(struct driver_call *call, void *given)
 {
     struct guarded_call *const state = given;
     guard_handler *const handler = handlers[call->event.operation].before;
-    if (is_forked_off || call->is_answered || !driver_if_loaded())
+    if (is_forked_off() || call->is_answered || !driver_if_loaded())
         return;
-    has_begun = state->is_heard = true;
+    note_driver_use();
+    state->is_heard = true;
     if (handler)
         handler(call, state);
 }
@@ -155,7 +139,7 @@ const struct listener guard_listener = {phases_for, before, after, NULL};
 
 void guard_finish(void)
 {
-    if (!guard_options.is_on || is_forked_off || is_faulted())
+    if (!guard_options.is_on || !may_call_driver())
         return;
     check_live_buffers();
     check_live_host_buffers();

@@ -9,7 +9,7 @@
 typedef void damage_reporter(const struct damage *damage);
 
 /* Reads the settings. Call it once, before anything is hooked. */
-void guard_prepare(damage_reporter *report, bool (*has_faulted)(void));
+void guard_prepare(damage_reporter *report);
 
 extern const struct listener guard_listener;
 
