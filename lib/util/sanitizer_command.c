@@ -80,6 +80,32 @@ static size_t read_words(int pid, char *words, size_t size)
     return length > 0 ? (size_t)length : 0;
 }
 
+/* The length of an option's name, if that suggests a password or the like; else 0. */
+static size_t secret_name_in(const char *word)
+{
+    static const char *const endings[] = {"token", "secret", "password", "passwd", "key"};
+    const size_t length = strcspn(word, "=");
+    for (size_t i = 0; (*word == '-' || word[length]) && i < COUNT_OF(endings); i++)
+        if (length >= strlen(endings[i]) &&
+            starts_in_any_case(word + length - strlen(endings[i]), endings[i]))
+            return length;
+    return 0;
+}
+
+/* Reports end up in logs that others read. */
+static void add_word_without_secret(struct text *text, const char *word, const char *previous)
+{
+    char masked[LONGEST_LINE];
+    const size_t name = secret_name_in(word);
+    const char *const scheme_end = strstr(word, "://");
+    if ((secret_name_in(previous) && !strchr(previous, '=')) ||
+        (scheme_end && strchr(scheme_end, '@')))
+        word = "SECRET";
+    else if (name && word[name])
+        word = FORMAT(masked, "%.*s=SECRET", (int)name, word);
+    add_word(text, word);
+}
+
 /* The runner of `pytest --cucheck` is told its tests over a pipe, and cannot be started by hand. */
 static void add_words(struct text *text, const char *words, size_t length)
 {
@@ -89,7 +115,7 @@ static void add_words(struct text *text, const char *words, size_t length)
             text_add(text, " pytest TEST");
             return;
         }
-        add_word(text, word);
+        add_word_without_secret(text, word, previous);
         previous = word;
     }
 }

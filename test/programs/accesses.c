@@ -530,8 +530,8 @@ static void reduction(void)
     nccl_id id;
     nccl_handle group = NULL;
     REQUIRE(ncclGetUniqueId(&id) == 0 && ncclCommInitRank(&group, 1, id, 0) == 0);
-    REQUIRE(ncclAllReduce(data, data, HALF, NCCL_FLOAT32, NCCL_SUM, group, one) ==
-            0); /* line: reduction */
+    const int type = NCCL_FLOAT32;
+    REQUIRE(!ncclAllReduce(data, data, HALF, type, NCCL_SUM, group, one)); /* line: reduction */
     order_by_variant();
     LAUNCH(add_one, other, results, data, is("apart") ? HALF : 0, COUNT);
 }

@@ -145,6 +145,12 @@ test_the_offered_command_has_the_programs_own_words() {
     printf '%s\0' --tool memcheck --kernel-name kne=_Z6writerPc "${words[@]}" | cmp - given || fail "other words:"
 }
 
+test_the_offered_command_has_no_passwords() {
+    program guarded
+    expect 1 cucheck run --guard ./guarded write pinned 1000 free --hf-token one --API_KEY=two db://me:three@db --tokenizer gpt2
+    [[ $(offered_command) == *' free --hf-token SECRET --API_KEY=SECRET SECRET --tokenizer gpt2' ]] || fail "other words:"
+}
+
 test_a_command_that_cannot_be_given_whole() {
     program guarded
     expect 1 cucheck run --guard ./guarded write pinned 1000 free "$(seq -s , 400)"

@@ -61,7 +61,7 @@ static inline bool may_follow_flag(const struct work *work, const struct access 
     return work->is_own && access->may_follow_poll;
 }
 
-static inline uint64_t extent_of_work(const struct work *work, enum copy_side side)
+static inline uint64_t extent_of_work(const struct work *work, size_t side)
 {
     return extent_of_rows(work->rows[side].width, work->rows[side].pitch, work->rows[side].height);
 }
