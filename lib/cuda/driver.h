@@ -98,6 +98,7 @@
     X(function_attribute, cuFuncGetAttribute, , 2020) \
     X(function_module, cuFuncGetModule, , 11000) \
     X(kernel_library, cuKernelGetLibrary, , 12050) \
+    X(kernel_function, cuKernelGetFunction, , 12000) \
     X(kernel_name, cuKernelGetName, , 12030) \
     X(kernel_parameter, cuKernelGetParamInfo, , 12040) \
     X(kernel_attribute, cuKernelGetAttribute, , 12000) \

@@ -15,9 +15,8 @@ bool is_library_kernel(const char *symbol, const char *module)
     static const char *const modules[] = {"libtorch",  "libcublas",   "libcudnn",    "libcufft",
                                           "libcurand", "libcusparse", "libcusolver", "libnpp"};
     /* These are in headers, or are compiled as the program runs. */
-    static const char *const symbols[] = {"_ZN3cub",          "_ZN6thrust",     "_ZN7cutlass",
-                                          "_Z15regular_fft",  "_Z10vector_fft", "nvjet_",
-                                          "cudnn_generated_", "triton_",        "cupy_"};
+    static const char *const symbols[] = {"_ZN3cub", "_ZN6thrust", "_ZN7cutlass", "triton_",
+                                          "cupy_"};
     return starts_with_any(file_name_of(module), modules, COUNT_OF(modules)) ||
            starts_with_any(symbol, symbols, COUNT_OF(symbols));
 }

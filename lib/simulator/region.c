@@ -63,7 +63,7 @@ static void add_local_write(struct region *region, const struct op *op, enum lev
 
 static void reach(struct walk *walk, uint32_t at, enum level level)
 {
-    if (walk->code->is_doomed[at] || walk->levels[at] >> level & 1U ||
+    if (walk->code->is_doomed[at] || walk->levels[at] & 1U << level ||
         (level == IN_FUNCTION && at == walk->region->rejoin))
         return;
     walk->levels[at] |= (uint8_t)(1U << level);

@@ -73,6 +73,8 @@ static struct work *read_work(const struct driver *driver, CUgraphNode node, CUg
         event = (struct event){.details = &copy, .details_kind = PARAMETER_COPY_3D};
     else if (type == CU_GRAPH_NODE_TYPE_MEMSET && !driver->node_fill(node, &fill))
         event = (struct event){.details = &fill, .details_kind = PARAMETER_FILL_NODE};
+    if (launch.kern) /* its library is known, where its function may not be */
+        launch.func = NULL;
     struct work *const work = new_node_work(&event);
     if (work)
         work->name.node_site = site_of_node(record_in_use(), node);

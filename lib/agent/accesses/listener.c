@@ -156,13 +156,22 @@ static void after_other(const struct driver_call *call)
     else if (operation == OP_UPDATE_NODE || operation == OP_SWITCH_NODE)
         change_graph_node(call);
     else if (operation == OP_LOAD_IMAGE || operation == OP_LOAD_FILE || operation == OP_FIND_CODE)
-        note_image(event);
+        note_image(call);
+}
+
+static void after_captured_launch(const struct driver_call *call)
+{
+    const struct kernel *const kernel = in_store(&record_in_use()->store, call->found.kernel);
+    if (kernel->is_of_library)
+        note_captured_kernel((CUkernel)call->event.launch.kernel);
 }
 
 static void after(struct driver_call *call, void *unused)
 {
     const enum operation operation = call->event.operation;
     (void)unused;
+    if (operation == OP_LAUNCH && call->found.is_captured)
+        after_captured_launch(call);
     if (!heard.is_heard)
         return;
     if (call->found.is_first_work)

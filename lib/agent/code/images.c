@@ -19,6 +19,7 @@ struct image {
     uint64_t serial;
     struct image_bytes bytes;
     void *own_bytes;
+    const void *origin; /* an address in its module */
     atomic_bool has_tried_compiler;
     void *_Atomic compiled; /* from its PTX */
     size_t compiled_size;
@@ -70,10 +71,10 @@ static struct image read_image(const struct event *event)
     return image;
 }
 
-static void add_image(uint64_t handle, const struct event *event)
+static void add_image(uint64_t handle, const struct driver_call *call)
 {
     static uint64_t last_serial;
-    const struct image read = read_image(event);
+    const struct image read = read_image(&call->event);
     lock_images();
     drop_image(handle);
     free_entry(&aliases, handle);
@@ -83,17 +84,18 @@ static void add_image(uint64_t handle, const struct event *event)
         image->serial = ++last_serial;
         image->bytes = read.bytes;
         image->own_bytes = read.own_bytes;
+        image->origin = read.own_bytes ? call->caller : read.bytes.start;
     }
     unlock_images();
     if (!image)
         free(read.own_bytes);
 }
 
-static void add_alias(uint64_t handle, const struct event *event)
+/* It belongs to that kernel's library, or with no kernel to the one that is given. */
+static void add_alias(uint64_t handle, CUkernel kernel, CUlibrary library)
 {
-    CUlibrary library = event->data;
-    if (event->kernel)
-        driver_if_loaded()->kernel_library(&library, (CUkernel)event->kernel);
+    if (kernel)
+        driver_if_loaded()->kernel_library(&library, kernel);
     lock_images();
     drop_image(handle);
     const struct image *const image = find_in_table(&images, (uintptr_t)library, 1);
@@ -105,13 +107,21 @@ static void add_alias(uint64_t handle, const struct event *event)
     unlock_images();
 }
 
-void note_image(const struct event *event)
+void note_image(const struct driver_call *call)
 {
+    const struct event *const event = &call->event;
     const uint64_t handle = *(const uint64_t *)event->result;
     if (event->operation == OP_FIND_CODE)
-        add_alias(handle, event);
+        add_alias(handle, (CUkernel)event->kernel, event->data);
     else
-        add_image(handle, event);
+        add_image(handle, call);
+}
+
+void note_captured_kernel(CUkernel kernel)
+{
+    CUfunction function = NULL;
+    if (driver_if_loaded()->kernel_function(&function, kernel) == CUDA_SUCCESS && function)
+        add_alias((uintptr_t)function, kernel, NULL);
 }
 
 static struct image *find_image(const void *handle)
@@ -146,7 +156,7 @@ uint64_t serial_of_image(const struct image *image)
 
 const char *module_of_image(const struct image *image)
 {
-    return image && image->bytes.is_static ? place_address(image->bytes.start).path : "";
+    return image ? place_address(image->origin).path : "";
 }
 
 static void compile_image(struct image *image)

@@ -75,7 +75,7 @@ static const struct handlers {
     [OP_CREATE_PAGES] = {before_allocation, after_allocation},
     [OP_ALLOCATE_PINNED] = {before_pinned_allocation, after_pinned_allocation},
     [OP_REGISTER] = {before_use_of_pinned, NULL},
-    [OP_QUERY_HOST_FLAGS] = {before_use_of_pinned, NULL},
+    [OP_QUERY_HOST_FLAGS] = {before_use_of_pinned, after_flags_query},
     [OP_OTHER_WORK] = {before_use_of_managed, NULL},
     [OP_USE_MANAGED_RANGE] = {before_use_of_managed, NULL},
     [OP_FREE_HOST] = {before_host_free, after_host_free},

@@ -12,6 +12,7 @@ struct host_buffer {
     size_t block_size;
     struct guard_context *owner;
     CUdeviceptr substitute; /* for a pinned one, a small buffer with its flags from the driver */
+    bool is_portable;
     bool is_managed;
     bool has_own_pages; /* for a managed one */
     bool has_pattern;

@@ -96,7 +96,8 @@ static struct host_buffer *make_buffer(const struct driver_call *call,
                                    .size = size,
                                    .block = block,
                                    .block_size = block_size,
-                                   .owner = context};
+                                   .owner = context,
+                                   .is_portable = call->event.flags & CU_MEMHOSTALLOC_PORTABLE};
     if (replace_pages(buffer, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS) &&
         register_with_driver(buffer))
         return buffer;
@@ -171,6 +172,16 @@ void before_use_of_pinned(struct driver_call *call, struct guarded_call *state)
     struct host_buffer buffer;
     if (copy_host_buffer_at(call->event.pointer, &buffer) && !buffer.is_managed)
         redirect_to_substitute(call, &buffer);
+}
+
+/* The driver packs small buffers, and answers with the flags of the first in the pack. */
+void after_flags_query(struct driver_call *call, struct guarded_call *state)
+{
+    (void)state;
+    struct host_buffer buffer;
+    if (call->status == CUDA_SUCCESS && copy_host_buffer_at(call->event.pointer, &buffer) &&
+        buffer.is_portable)
+        *(unsigned *)call->event.result |= CU_MEMHOSTALLOC_PORTABLE;
 }
 
 void free_pinned(const struct host_buffer *buffer)

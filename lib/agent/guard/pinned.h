@@ -6,7 +6,8 @@
 
 #include "agent/guard/handler.h"
 
-guard_handler before_pinned_allocation, after_pinned_allocation, before_use_of_pinned;
+guard_handler before_pinned_allocation, after_pinned_allocation, before_use_of_pinned,
+    after_flags_query;
 
 /* For a call whose pointer lies in that buffer. */
 void redirect_to_substitute(struct driver_call *call, const struct host_buffer *buffer);

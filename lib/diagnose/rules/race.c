@@ -117,7 +117,7 @@ bool rule_race(const struct facts *facts, cucheck_report *report)
     const struct phrase earlier =
         note_party(report, &facts->view, label_of(&race->earlier), &race->earlier, true);
     if (race->earlier.work.kind != WORK_ALLOCATION)
-        note_briefly(report, "allocated", "", site_in(record, buffer.born_site));
+        note_life(report, record, &buffer);
     if (race->former.is_freed) {
         note_briefly(report, "reused", "from the array allocated at",
                      site_in(record, former.born_site));

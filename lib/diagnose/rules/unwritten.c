@@ -57,6 +57,7 @@ bool rule_unwritten(const struct facts *facts, cucheck_report *report)
     const struct record *const record = facts->view.record;
     if (!use)
         return false;
+    const struct object buffer = object_named(&use->buffer);
     name_kernel_of(report, record, &use->reader);
     state_read(use, report);
     if (use->is_grid_short)
@@ -64,7 +65,7 @@ bool rule_unwritten(const struct facts *facts, cucheck_report *report)
             report,
             "the kernel that wrote the rest would have written those bytes too, with more blocks");
     note_party(report, &facts->view, "read", &use->reader, true);
-    note_briefly(report, "allocated", "", site_in(record, use->buffer.born_site));
+    note_life(report, record, &buffer);
     const struct phrase writer =
         use->writer.work.kind ? note_party(report, &facts->view, "written", &use->writer, false)
                               : (struct phrase){""};
