@@ -21,11 +21,24 @@ only_the_guilty_test_fails() {
     junit 2 'never_waits_failure=in kernel'
 }
 
+a_failed_test_is_told_of_unwritten_memory() {
+    cat >test_empty.py <<'END'
+import torch
+def test_spare_room_passed():
+    assert torch.empty(1024, device="cuda").mul(2).numel() == 1024
+def test_that_needs_zeros_failure():
+    assert bool((torch.empty(1024, device="cuda").add(1) == 1).all())
+END
+    run_pytest 1 --cucheck --cucheck-options=--strict test_empty.py
+    junit 2 that_needs_zeros_failure=CUCHECK_ERROR_UNWRITTEN
+}
+
 test_pytest() {
     set_up
     start only_the_guilty_test_fails
     start only_the_guilty_test_fails -n 2 --dist=loadfile
     start only_the_guilty_test_fails --cucheck-options=--guard
+    start a_failed_test_is_told_of_unwritten_memory
     await_all
 }
 
