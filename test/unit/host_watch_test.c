@@ -430,8 +430,9 @@ static void *touch_during_fork(void *unused)
     return unused;
 }
 
-CASE(a_fork_may_wait_for_a_thread_that_needs_the_watches)
+static void fork_while_a_thread_touches(void)
 {
+    start();
     WATCH(1, 0, page, DOWNLOAD);
     last_step_before_fork = await_touch;
     const pthread_t thread = start_thread(touch_during_fork, NULL);
@@ -440,6 +441,14 @@ CASE(a_fork_may_wait_for_a_thread_that_needs_the_watches)
         syscall(SYS_exit_group, 0);
     pthread_join(thread, NULL);
     assert_true(wait(NULL) == child && can_write(0));
+}
+
+TEST(a_fork_may_wait_for_a_thread_that_needs_the_watches)
+{
+#ifdef __SANITIZE_THREAD__
+    skip(); /* its fork takes locks that the other thread needs */
+#endif
+    expect_status(fork_while_a_thread_touches, 0);
 }
 
 static sigjmp_buf recovery;
