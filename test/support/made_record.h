@@ -12,6 +12,7 @@ static inline struct record *make_record(void)
 {
     struct record *const record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE,
                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    record->version = PROTOCOL_VERSION;
     record->store_used = 4096; /* what lies below reads as empty */
     record->context_count = 2;
     record->queues[1].context = 1;
