@@ -1,6 +1,8 @@
 /* guarded CASE: calls that the guard must not change, for the modern fake driver.
  * guarded write KIND OFFSET END: plays a kernel that writes there, in a buffer of 1000 bytes. */
 #include "support/fake_pointers.h"
+#include "support/is_mapped.h"
+#include "support/require.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,10 +11,6 @@
 #include <unistd.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
-
-#define REQUIRE(condition) \
-    ((condition) ? (void)0 : (printf("failed at line %d\n", __LINE__), exit(8)))
-#define OK(call) REQUIRE((call) == CUDA_SUCCESS)
 
 /* Every copy reaches over EXTENT bytes. */
 enum { SIZE = 1000, EXTENT = 800 };
@@ -207,16 +205,6 @@ const char *const registered_kernel = "_ZN3cub11EmptyKernelIvEEvv";
 static void print_alignments(void)
 {
     printf("%llu %llu\n", allocate(1023) % 512, allocate(1020) % 512);
-}
-
-static bool is_mapped(CUdeviceptr address)
-{
-    int ends[2];
-    REQUIRE(pipe(ends) == 0);
-    const bool is_readable = write(ends[1], (const void *)address, 1) == 1;
-    close(ends[0]);
-    close(ends[1]);
-    return is_readable;
 }
 
 enum kind { DEVICE, ORDERED, PINNED, MANAGED, KIND_COUNT };

@@ -1,6 +1,7 @@
 /* silent CASE: bugs that give no status, and their correct twins, for the modern fake driver. Its
  * guarded memory is the host's, so the program itself makes a kernel's accesses. */
 #include "support/fake_driver.h"
+#include "support/is_mapped.h"
 #include "support/require.h"
 
 #include <pthread.h>
@@ -33,16 +34,6 @@ static void launch(CUfunction kernel, CUdeviceptr memory)
 {
     void *arguments[] = {&memory};
     OK(cuLaunchKernel(kernel, 2, 1, 1, 128, 1, 1, 0, NULL, arguments, NULL));
-}
-
-static bool is_mapped(CUdeviceptr address)
-{
-    int ends[2];
-    REQUIRE(pipe(ends) == 0);
-    const bool is_readable = write(ends[1], (const void *)address, 1) == 1;
-    close(ends[0]);
-    close(ends[1]);
-    return is_readable;
 }
 
 static CUdeviceptr write_at(CUdeviceptr memory, long offset)
