@@ -377,21 +377,27 @@ static void report_last_failure(struct faults *faults, struct process *process, 
 }
 
 /* A process that calls exit has told of these itself. */
-static void report_doubts(struct faults *faults, struct process *process, int status)
+static void report_kept_findings(struct faults *faults, struct process *process, int status)
 {
     char answer[SUMMARY_SIZE];
     const struct record *const record = process->record;
-    if (!record || process->has_doubts_reported || process->has_faulted || !is_bad_ending(status))
+    if (!record || process->has_kept_findings_reported)
         return;
-    process->has_doubts_reported = true;
-    for (size_t i = 0; i < record->last.doubts.count && i < KEPT_DOUBTS; i++)
-        report(faults, process,
-               &(struct fault_notice){.version = PROTOCOL_VERSION,
-                                      .kind = NOTICE_UNWRITTEN,
-                                      .pid = process->pid,
-                                      .place = process->place,
-                                      .unwritten = record->last.doubts.each[i]},
-               answer);
+    process->has_kept_findings_reported = true;
+    struct fault_notice notice = {.version = PROTOCOL_VERSION,
+                                  .kind = NOTICE_RACE,
+                                  .pid = process->pid,
+                                  .place = process->place,
+                                  .race = record->last.early_read};
+    if (record->last.has_early_read)
+        report(faults, process, &notice, answer);
+    if (process->has_faulted || !is_bad_ending(status))
+        return;
+    notice.kind = NOTICE_UNWRITTEN;
+    for (size_t i = 0; i < record->last.doubts.count && i < KEPT_DOUBTS; i++) {
+        notice.unwritten = record->last.doubts.each[i];
+        report(faults, process, &notice, answer);
+    }
 }
 
 void faults_update(struct faults *faults, const int *status)
@@ -405,7 +411,7 @@ void faults_update(struct faults *faults, const int *status)
             continue;
         const int ending = is_program ? *status : each->wait_status;
         report_last_failure(faults, each, ending);
-        report_doubts(faults, each, ending);
+        report_kept_findings(faults, each, ending);
     }
 }
 

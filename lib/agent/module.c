@@ -1,5 +1,6 @@
 /* The way into watcher.so, which preload.so loads. */
 #include "agent/calls/strict.h"
+#include "agent/host_watch/host_watch.h"
 #include "agent/unwritten/verdict.h"
 #include "agent/watcher.h"
 
@@ -18,5 +19,6 @@ CUCHECK_API void cucheck_judge_test(bool has_failed);
 void cucheck_judge_test(bool has_failed)
 {
     judge_calls();
+    settle_host_touches();
     settle_doubts(has_failed);
 }

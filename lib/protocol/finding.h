@@ -72,11 +72,13 @@ struct unwritten_use {
     struct party writer;   /* of other bytes of the buffer, if any */
     struct buffer_name buffer;
     uint64_t offset;
-    uint64_t count; /* of the bytes in that download that were never written */
+    uint64_t count;     /* of the bytes in that download that were never written */
+    uint32_t host_site; /* where the host has read them, or that result; 0 if it was not seen */
     uint8_t is_index;
     uint8_t has_result;    /* the kernel has stored something that it computed from them */
     uint8_t is_grid_short; /* the writer's */
-    uint8_t is_proved;     /* or else they may be spare room, and the process has failed */
+    uint8_t is_grid_rounded_down;
+    uint8_t is_proved; /* or else they may be spare room, and the process has failed */
 };
 
 /* Uses that may be only spare room. */

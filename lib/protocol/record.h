@@ -266,6 +266,8 @@ struct last_events {
     struct past_failure call;    /* the last whose failure may matter to the program */
     _Atomic flag is_unexplained; /* no report has followed that */
     struct doubts doubts;
+    struct race early_read; /* by the host, which has neither repeated nor reported it */
+    _Atomic flag has_early_read;
     int exit_status;
     _Atomic long long exit_us; /* 0 until it calls exit */
 };

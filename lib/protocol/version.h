@@ -4,6 +4,6 @@
 #ifndef PROTOCOL_VERSION_H
 #define PROTOCOL_VERSION_H
 
-#define PROTOCOL_VERSION 6
+#define PROTOCOL_VERSION 7
 
 #endif

@@ -80,9 +80,10 @@ typedef bool pair_test(const struct access *first, const struct access *second, 
 bool find_access_pair(const struct launch_window windows[2], pair_test *is_wanted, void *context,
                       uint64_t steps, struct access found[2]);
 
-/* Looks for a plain write into the window by the blocks that a larger grid would have added. False
- * unless the kernel's own bounds keep still further blocks from writing past the window's end. */
-bool find_write_beyond_grid(const struct launch_window *window, uint64_t steps,
-                            struct access *found);
+/* Would the blocks that a larger grid adds make a plain write into the window? The kernel's own
+ * bounds must also keep still further blocks from writing past the window's end. The grid is
+ * rounded down if it lacks only one block, of which just a part is within those bounds. */
+enum grid_shortage { GRID_NOT_SHORT, GRID_SHORT, GRID_ROUNDED_DOWN };
+enum grid_shortage find_grid_shortage(const struct launch_window *window, uint64_t steps);
 
 #endif

@@ -39,7 +39,7 @@ struct process {
     /* For run_faults.c */
     bool has_faulted;
     bool has_hung;
-    bool has_doubts_reported;
+    bool has_kept_findings_reported;
     bool has_last_failure_note;
     int link;                   /* open while its dump is under way; else -1 */
     struct fault_notice *begun; /* what it said then, or NULL */

@@ -152,6 +152,43 @@ CASE(mapped_read_early)
     expect_value(seen, 1);
 }
 
+CASE(download_summed_early)
+{
+    float *host = pinned(0);
+    float *x = filled(1);
+    OK(cudaMemcpyAsync(host, x, bytes, to_host)); // line: first
+    synchronize_if_fixed(nullptr);
+    float total = 0;
+    for (int i = 0; i < count; i++)
+        total += host[i]; // line: second
+    expect_value(total, count);
+}
+
+CASE(early_read_fails_an_assertion)
+{
+    float *host = pinned(0);
+    float *x = filled(1);
+    OK(cudaMemcpyAsync(host, x, bytes, to_host)); // line: first
+    synchronize_if_fixed(nullptr);
+    if (host[5] != 1) // line: second
+        abort();
+}
+
+// Each round reads the same word on the same line, as a polling loop does.
+CASE(convergence_tested_early)
+{
+    float *reached = pinned(0, 1);
+    float *x = filled(0, 1);
+    for (int round = 0; round < 100; round++) {
+        add<<<1, 1>>>(x, 1);
+        OK(cudaMemcpyAsync(reached, x, sizeof(float), to_host)); // line: first
+        synchronize_if_fixed(nullptr);
+        if (*reached >= 5) // line: second
+            break;
+    }
+    expect(x, 5, 1);
+}
+
 // ---- The host writes
 
 // After lightseekorg/tokenspeed#376.

@@ -394,6 +394,67 @@ CASE(host_polls_a_downloaded_flag)
     expect_on_host(host, 1);
 }
 
+// The download has landed before the host first looks, so the loop would not come round by itself.
+template <class Condition>
+static void poll_a_download(Condition has_arrived)
+{
+    float *host = pinned(0);
+    float *x = filled(0);
+    cudaStream_t a = new_stream();
+    for (int round = 1; round <= 20; round++) {
+        std::fill_n(host, count, -1.F);
+        add<<<blocks, threads, 0, a>>>(x, 1);
+        OK(cudaMemcpyAsync(host, x, bytes, to_host, a));
+        if (round % 2)
+            let_time_pass();
+        poll_until([=] { return has_arrived(host); });
+        poll_until([=] { return static_cast<volatile float *>(host)[count - 1] != -1; });
+        expect_on_host(host + count - 1, round, 1);
+    }
+}
+
+CASE(host_polls_a_word_of_a_download)
+{
+    poll_a_download([](const volatile float *host) { return host[half_count] != -1; });
+}
+
+CASE(host_searches_a_download_for_a_marker)
+{
+    poll_a_download([](const volatile float *host) {
+        int markers = 0;
+        for (int i = 0; i < count; i++)
+            markers += host[i] == -1;
+        return markers == 0;
+    });
+}
+
+CASE(thread_polls_a_word_of_a_download)
+{
+    poll_a_download([](const volatile float *host) {
+        std::thread([=] { poll_until([=] { return host[1] != -1; }); }).join();
+        return true;
+    });
+}
+
+// Each kernel reads what the one before has stored, so the host must not change it meanwhile.
+static void poll_a_counter(float *counter)
+{
+    for (int i = 0; i < 200; i++)
+        add<<<1, 1>>>(counter, 1);
+    poll_until([=] { return *static_cast<volatile float *>(counter) == 200; });
+    expect(counter, 200, 1);
+}
+
+CASE(host_polls_plain_stores_to_mapped_memory)
+{
+    poll_a_counter(pinned(0, 1));
+}
+
+CASE(host_polls_plain_stores_to_managed_memory)
+{
+    poll_a_counter(managed(0, 1));
+}
+
 // One block only.
 static __global__ void fill_and_signal(float *out, volatile int *flag)
 {

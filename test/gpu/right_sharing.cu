@@ -337,6 +337,47 @@ CASE(spare_room_downloaded)
     expect_on_host(downloaded(x).data(), 1, used);
 }
 
+// The kernel's bound is the capacity, and the grid covers only what is in use.
+CASE(spare_room_beyond_the_grid)
+{
+    float *x = unwritten();
+    fill<<<blocks / 4, threads>>>(x, 1);
+    const std::vector<float> whole = downloaded(x);
+    expect_on_host(std::vector<float>(whole).data(), 1, count / 4);
+    expect_on_host(downloaded(x).data(), 1, count / 4);
+}
+
+CASE(spare_room_computed_and_downloaded)
+{
+    float *host = pinned(0);
+    float *x = unwritten();
+    float *y = unwritten();
+    fill<<<blocks, threads>>>(x, 1, used);
+    twice<<<blocks, threads>>>(y, x);
+    OK(cudaMemcpy(host, y, bytes, to_host));
+    expect_on_host(host, 2, used);
+    const std::vector<float> whole = downloaded(y);
+    expect_on_host(whole.data(), 2, used);
+    OK(cudaMemcpy(x, whole.data(), bytes, to_device));
+    std::vector<float> to_pin = downloaded(y);
+    OK(cudaHostRegister(to_pin.data(), bytes, cudaHostRegisterDefault));
+    OK(cudaHostUnregister(to_pin.data()));
+}
+
+CASE(warm_up_on_fresh_managed_memory)
+{
+    void *memory = nullptr;
+    OK(cudaMallocManaged(&memory, bytes));
+    auto *const y = static_cast<float *>(memory);
+    twice<<<blocks, threads>>>(y, unwritten());
+    fill<<<blocks, threads>>>(y, 1);
+#if CUDART_VERSION >= 13000
+    OK(cudaMemPrefetchAsync(y, bytes, {cudaMemLocationTypeHost, 0}, 0));
+#endif
+    OK(cudaDeviceSynchronize());
+    expect_on_host(y, 1);
+}
+
 CASE(spare_room_copied_as_a_buffer_grows)
 {
     float *x = unwritten(half_count);

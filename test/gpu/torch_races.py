@@ -152,6 +152,34 @@ def non_blocking_copy_read_by_numpy() -> bool:
 
 
 @case
+def non_blocking_copy_printed() -> bool:
+    host = filled(5, 4).to("cpu", non_blocking=True)  # line: first
+    if_fixed(main().synchronize)
+    text = str(host)  # line: second
+    torch.cuda.synchronize()
+    return text.count("5.") == 4
+
+
+@case
+def non_blocking_copy_summed_by_many_threads() -> bool:
+    host = filled(1, 1 << 20).to("cpu", non_blocking=True)  # line: first
+    if_fixed(main().synchronize)
+    total = host.sum()  # line: second
+    torch.cuda.synchronize()
+    return bool(total == 1 << 20)
+
+
+@case
+def non_blocking_copy_polled() -> bool:
+    host = torch.full((4096,), -1.0).pin_memory()
+    host.copy_(filled(5, 4096), non_blocking=True)
+    time.sleep(0.03)
+    while (host == -1).any():
+        pass
+    return bool((host == 5).all())
+
+
+@case
 def pinned_source_changed_early() -> bool:
     """After lightseekorg/tokenspeed#376."""
     host = torch.ones(4096).pin_memory()

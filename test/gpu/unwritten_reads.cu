@@ -2,6 +2,8 @@
 // A new process gets zeros from the driver, so most of these give the right numbers.
 #include "gpu/races.h"
 
+#include <numeric>
+
 // After hustvl/HAIS#32.
 CASE(float_atomics_without_memset)
 {
@@ -74,6 +76,43 @@ CASE(gap_used_by_the_host)
     fill<<<fixed ? blocks : blocks - 1, threads>>>(x, 0);
     OK(cudaMemcpy(host.data(), x, bytes, to_host)); // line: reader
     expect_on_host(host.data(), 0);
+}
+
+// These three only print their result, and exit with 0.
+static void print_sum(const float *values, size_t length = count)
+{
+    printf("%g\n", std::accumulate(values, values + length, 0.0));
+}
+
+CASE(half_of_a_grid)
+{
+    std::vector<float> host(count);
+    float *x = unwritten(); // line: allocated
+    fill<<<blocks, fixed ? threads : threads / 2>>>(x, 1);
+    OK(cudaMemcpy(host.data(), x, bytes, to_host)); // line: reader
+    print_sum(host.data());
+}
+
+CASE(short_upload_only_printed)
+{
+    const std::vector<float> host(count, 1);
+    float *y = unwritten();
+    float *x = unwritten(); // line: allocated
+    OK(cudaMemcpy(x, host.data(), fixed ? bytes : count, to_device));
+    twice<<<blocks, threads>>>(y, x); // line: reader
+    print_sum(downloaded(y).data());
+}
+
+CASE(managed_total_without_a_start)
+{
+    float *x = filled(1);
+    float *total = nullptr;
+    OK(cudaMallocManaged(&total, sizeof(float))); // line: allocated
+    if (fixed)
+        *total = 0;
+    sum_into<<<blocks, threads>>>(total, x); // line: reader
+    OK(cudaDeviceSynchronize());
+    print_sum(total, 1);
 }
 
 static __global__ void gather(float *out, const float *in, const int *indices)

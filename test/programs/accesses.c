@@ -5,11 +5,15 @@
 #include "support/nccl_api.h"
 #include "support/require.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 
@@ -406,7 +410,12 @@ static void host_reads(void)
     COPY(pinned, data, SIZE / 2, one); /* line: download */
     order_by_variant();
     const int value = pinned[is("rest") ? HALF : 3]; /* line: host_read */
-    REQUIRE(value == (is("rest") ? 0 : 7));
+    if (is("asserts"))
+        assert(value == 7);
+    if (is("killed"))
+        raise(SIGKILL);
+    if (is("stream_wait") || is("rest"))
+        REQUIRE(value == (is("rest") ? 0 : 7));
 }
 
 static void host_writes(void)
@@ -431,14 +440,28 @@ static void managed_memory(void)
 static void polling(void)
 {
     volatile int *const pinned = new_pinned();
-    volatile int *const flag = new_pinned();
+    volatile int *const flag = is("flag") ? new_pinned() : &pinned[COUNT - 1];
     for (int round = 1; round <= 40; round++) {
         OK(cuMemsetD32Async(data, (unsigned)round, COUNT, one));
         COPY(pinned, data, SIZE, one);
-        COPY(flag, data, sizeof *flag, one);
+        if (is("flag"))
+            COPY(flag, data, sizeof *flag, one);
         while (*flag != round)
-            continue;
+            if (is("again"))
+                COPY(pinned, data, SIZE, one);
         REQUIRE(pinned[9] == round);
+    }
+}
+
+/* Each round reads the same word on the same line, as a polling loop does. */
+static void convergence(void)
+{
+    volatile int *const error = new_pinned();
+    for (int round = 0; round < 5; round++) {
+        PRODUCE(one);
+        COPY(error, data, sizeof *error, one);
+        order_by_variant();
+        pageable[round] = *error; /* line: converged */
     }
 }
 
@@ -558,18 +581,93 @@ static void empty_slots(void)
     OK(cuMemcpyDtoH(pageable, results, SIZE));
 }
 
-static void play_all_but_the_last_block(void)
+static size_t covered_bytes;
+
+static void play_covered_part(void)
 {
-    memset(fake_gpu_view(fresh), 0, SIZE - BLOCK * sizeof(int));
+    memset(fake_gpu_view(fresh), 0, covered_bytes);
 }
 
-static void short_grid(void)
+static void rounded_grid(void)
 {
-    const long end = is("spare_room") ? COUNT - BLOCK : COUNT;
+    enum { LENGTH = COUNT - 24, COVERED = COUNT - BLOCK };
+    const long end = is("spare_room") ? COVERED : LENGTH;
+    OK(cuMemAlloc(&fresh, LENGTH * sizeof(int)));
+    covered_bytes = COVERED * sizeof(int);
+    fake.run_kernel = play_covered_part;
+    LAUNCH_GRID(number, LENGTH / BLOCK, 0, NULL, fresh, 0, 0, end); /* line: rounded_grid */
+    OK(cuMemcpyDtoH(pageable, fresh, LENGTH * sizeof(int)));
+}
+
+enum { LONG_COUNT = 64 * COUNT, LONG_SIZE = LONG_COUNT * sizeof(int) };
+
+/* Only the first half of the values is right. Each variant but "pinned" leaves the rest unused. */
+static void use_download(CUdeviceptr source)
+{
+    static int copy[LONG_COUNT];
+    int *values = NULL;
+    mallopt(M_MMAP_THRESHOLD, 4 * LONG_SIZE);
+    mallopt(M_TRIM_THRESHOLD, 4 * LONG_SIZE);
+    if (is("pinned"))
+        OK(cuMemAllocHost((void **)&values, LONG_SIZE));
+    else
+        values = malloc(LONG_SIZE);
+    OK(cuMemcpyDtoH(values, source, LONG_SIZE));
+    if (is("copied"))
+        memcpy(copy, values, LONG_SIZE);
+    if (is("finished_by_host"))
+        memset(values + LONG_COUNT / 2, 0, LONG_SIZE / 2);
+    const size_t used =
+        is("") || is("pinned") || is("finished_by_host") ? LONG_COUNT : LONG_COUNT / 2;
+    for (size_t i = 0; i < used; i++)
+        pageable[0] ^= values[i]; /* line: host_use */
+    if (is("freed")) {            /* the heap hands the block on, and only the system writes it */
+        free(values);
+        values = malloc(LONG_SIZE);
+        REQUIRE(syscall(SYS_getrandom, values, LONG_SIZE, 0) == LONG_SIZE);
+    }
+    if (!is("pinned"))
+        free(values);
+}
+
+static void half_grid(void)
+{
+    OK(cuMemAlloc(&fresh, LONG_SIZE));
+    covered_bytes = LONG_SIZE / 2;
+    fake.run_kernel = play_covered_part;
+    LAUNCH_GRID(number, LONG_COUNT / BLOCK / 2, 0, NULL, fresh, 0, 0, LONG_COUNT);
+    use_download(fresh);
+}
+
+static void play_long_add_one(void)
+{
+    const int *const from = fake_gpu_view(fresh);
+    int *const to = fake_gpu_view(results);
+    for (size_t i = 0; i < LONG_COUNT; i++)
+        to[i] = from[i] + 1;
+}
+
+static void half_memset(void)
+{
+    OK(cuMemAlloc(&fresh, LONG_SIZE));
+    OK(cuMemAlloc(&results, LONG_SIZE));
+    OK(cuMemsetD32Async(fresh, 0, LONG_COUNT / 2, NULL));
+    fake.run_kernel = play_long_add_one;
+    LAUNCH(add_one, NULL, results, fresh, 0, LONG_COUNT); /* line: long_reader */
+    use_download(results);
+}
+
+static void managed_result(void)
+{
     allocate_fresh();
-    fake.run_kernel = play_all_but_the_last_block;
-    LAUNCH_GRID(number, COUNT / BLOCK - 1, 0, NULL, fresh, 0, 0, end); /* line: short_grid */
-    OK(cuMemcpyDtoH(pageable, fresh, SIZE));
+    OK(cuMemAllocManaged(&results, SIZE, CU_MEM_ATTACH_GLOBAL));
+    fake.run_kernel = play_add_one;
+    LAUNCH(add_one, NULL, results, fresh, 0, COUNT);
+    if (is("written_anew"))
+        memset(fake_gpu_view(results), 0, SIZE);
+    OK(cuCtxSynchronize());
+    if (!is("unused"))
+        pageable[0] = *(volatile int *)results; /* line: managed_use */
 }
 
 /* As cudaMemcpyDefault does, it leaves the driver to tell where each end is. */
@@ -703,7 +801,11 @@ int main(int argc, char **argv)
                  CASE(variable),
                  CASE(reduction),
                  CASE(empty_slots),
-                 CASE(short_grid),
+                 CASE(rounded_grid),
+                 CASE(half_grid),
+                 CASE(half_memset),
+                 CASE(managed_result),
+                 CASE(convergence),
                  CASE(copy_to_graph_memory),
                  CASE(shared_memory),
                  CASE(freed_tensor),

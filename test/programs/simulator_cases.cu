@@ -322,23 +322,24 @@ static void searching()
                   usual("fill", 1, 1, 1, 1, OUT + 4UL * 777777)));
 }
 
-static bool lacks_blocks(usual &&launch, u64 first, u64 end)
+static grid_shortage shortage(usual &&launch, u64 first, u64 end)
 {
     const launch_window window = launch.window(OUT + 4 * first, 4 * (end - first));
-    memory_access found;
-    return find_write_beyond_grid(&window, STEPS, &found) &&
-           CHECK(found.address - window.start < window.size);
+    return find_grid_shortage(&window, STEPS);
 }
 
 static void small_grids()
 {
-    CHECK(lacks_blocks(usual("fill", 3, 256, 1000), 768, 1000));
-    CHECK(lacks_blocks(usual("fill", 1, 256, 1000000), 256, 1000000));
-    CHECK(lacks_blocks(usual("fill_plane", {4, 3}, {16, 16}, 64, 50), 64UL * 48, 64UL * 50));
-    CHECK(!lacks_blocks(usual("fill", 3, 256, 768), 768, 1000));
-    CHECK(!lacks_blocks(usual("fill", 3, 256, 2000), 768, 1000));
-    CHECK(!lacks_blocks(usual("fill_unbounded", 3, 256), 768, 1000));
-    CHECK(!lacks_blocks(usual("fill_strided", 3, 256, 1000), 768, 1000));
+    CHECK(shortage(usual("fill", 3, 256, 1000), 768, 1000) == GRID_ROUNDED_DOWN);
+    CHECK(shortage(usual("fill", 1, 256, 1000000), 256, 1000000) == GRID_SHORT);
+    CHECK(shortage(usual("fill", 3, 256, 1024), 768, 1024) == GRID_SHORT);
+    CHECK(shortage(usual("fill", 2, 256, 1000), 512, 1000) == GRID_SHORT);
+    CHECK(shortage(usual("fill_plane", {4, 3}, {16, 16}, 64, 50), 64UL * 48, 64UL * 50) ==
+          GRID_ROUNDED_DOWN);
+    CHECK(shortage(usual("fill", 3, 256, 768), 768, 1000) == GRID_NOT_SHORT);
+    CHECK(shortage(usual("fill", 3, 256, 2000), 768, 1000) == GRID_NOT_SHORT);
+    CHECK(shortage(usual("fill_unbounded", 3, 256), 768, 1000) == GRID_NOT_SHORT);
+    CHECK(shortage(usual("fill_strided", 3, 256, 1000), 768, 1000) == GRID_NOT_SHORT);
 }
 
 static bool simulate_damaged(const bytes &cubin, const char *name)

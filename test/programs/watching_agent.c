@@ -9,12 +9,18 @@
 #include <stdio.h>
 
 void start(void);
+void settle(void);
 bool watch(uint64_t address, uint64_t size);
 
 static enum touch_verdict judge(const struct host_touch *touch)
 {
     (void)touch;
     return TOUCH_CONFLICT;
+}
+
+static struct old_bytes know_nothing(const struct host_touch *touch)
+{
+    return (struct old_bytes){.start = touch->address};
 }
 
 static void report(const struct host_touch *touch)
@@ -52,7 +58,7 @@ static void *choose_nothing(const char *symbol, void *bound)
 
 void start(void)
 {
-    static const struct host_watch_client client = {judge, report, ignore_polling};
+    static const struct host_watch_client client = {judge, know_nothing, report, ignore_polling};
     static const struct intercept_client interceptor = {
         .takes_signal = crash_yield, .imports = ignore_import, .choose_for_driver = choose_nothing};
     python_find();
@@ -65,5 +71,10 @@ void start(void)
 
 bool watch(uint64_t address, uint64_t size)
 {
-    return watch_host_memory(&(struct host_watch){address, address, size, true, true, false, 0});
+    return watch_host_memory(&(struct host_watch){address, address, size, true, true, false});
+}
+
+void settle(void)
+{
+    settle_host_touches();
 }

@@ -159,7 +159,7 @@ test_a_kernel_that_cannot_be_read_may_wait_for_a_flag() { checked 0 waiting_kern
 test_flags_for_the_host() {
     passes pinned_flag ''
     passes downloaded_flag ''
-    passes polling ''
+    passes polling flag last_word again
 }
 
 test_a_flag_that_no_argument_leads_to() { checked 0 pinned_flag indirect; }
@@ -202,6 +202,21 @@ test_the_host_reads_a_download() {
     has "first wait for the download at $(at download), with cudaStreamSynchronize"
     races host_reads event
     passes host_reads rest stream_wait context_wait event_query callback pageable_download
+}
+
+test_an_early_read_that_ends_the_process() {
+    checked 134 host_reads asserts
+    only_report UNORDERED
+    leads_with host_read
+    checked 137 host_reads killed
+    only_report UNORDERED
+    leads_with host_read
+}
+
+test_a_loop_that_reads_each_rounds_result_is_not_polling() {
+    races convergence
+    leads_with converged
+    passes convergence stream_wait
 }
 
 test_the_host_changes_an_upload() {
@@ -305,12 +320,39 @@ test_a_device_variable() {
 
 test_a_result_that_only_resembles_the_pattern() { checked 0 empty_slots; }
 
-test_a_grid_that_covers_too_little() {
-    checked 1 short_grid
+test_a_grid_that_was_rounded_down() {
+    checked 1 rounded_grid
     only_report UNWRITTEN
-    has '512 bytes that nothing had written, from byte 3584 of'
-    has "launch the kernel at $(at short_grid) with enough blocks"
-    leaves_out '1 use of unwritten bytes' short_grid spare_room
+    has '416 bytes that nothing had written, from byte 3584 of'
+    has "launch the kernel at $(at rounded_grid) with enough blocks, rounding the division up"
+    leaves_out '1 use of unwritten bytes' rounded_grid spare_room
+}
+
+test_what_may_be_spare_room_is_a_bug_once_the_host_reads_it() {
+    local name variant
+    for name in half_grid half_memset; do
+        for variant in '' pinned; do
+            checked 1 $name "$variant"
+            only_report UNWRITTEN
+            note used 'by the host' host_use
+            lacks 'this may be why'
+            lacks rounding
+        done
+        for variant in half_used copied finished_by_host freed; do
+            leaves_out '1 use of unwritten bytes' $name $variant
+        done
+    done
+    CHECKS=unwritten checked 1 half_memset
+    leads_with long_reader
+    has 'the host reads a result that depends on it'
+}
+
+test_a_result_in_managed_memory() {
+    checked 1 managed_result
+    only_report UNWRITTEN
+    note used 'by the host' managed_use
+    leaves_out '1 use of unwritten bytes' managed_result unused
+    leaves_out '1 use of unwritten bytes' managed_result written_anew
 }
 
 test_each_check_has_its_own_name() {
@@ -371,6 +413,8 @@ test_the_hosts_line_in_a_linked_program() {
     expect 1 ./linked host_reads
     only_report UNORDERED
     leads_with host_read
+    expect 134 ./linked host_reads asserts
+    only_report UNORDERED
 }
 
 test_the_closing_lines() {

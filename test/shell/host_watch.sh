@@ -33,6 +33,7 @@ def save():
     with open("saved", "wb", buffering=0) as file:
         assert file.write(memory) == len(memory)
 assert peek() == 7
+agent.settle()
 watch()
 save()
 EOF
@@ -47,12 +48,12 @@ expect_only_the_crash_in_faulthandler() {
 }
 
 test_faulthandler_that_came_first_gets_a_crash() {
-    run_script 139 -X faulthandler <<<'memory[0]; ctypes.string_at(8)'
+    run_script 139 -X faulthandler <<<'memory[0] = 1; ctypes.string_at(8)'
     expect_only_the_crash_in_faulthandler
 }
 
 test_faulthandler_that_came_later_gets_a_crash() {
-    run_script 139 <<<'import faulthandler; faulthandler.enable(); memory[0]; ctypes.string_at(8)'
+    run_script 139 <<<'import faulthandler; faulthandler.enable(); memory[0] = 1; ctypes.string_at(8)'
     expect_only_the_crash_in_faulthandler
 }
 
@@ -61,7 +62,7 @@ test_starting_a_program_leaves_the_handlers_alone() {
 import faulthandler, subprocess
 faulthandler.enable()
 subprocess.run(["true"], check=True)
-memory[0]
+memory[0] = 1
 ctypes.string_at(8)
 EOF
     expect_only_the_crash_in_faulthandler
@@ -73,6 +74,7 @@ test_the_drivers_own_thread_is_never_judged() {
 driver = ctypes.CDLL("./libcuda.so.1")
 for size in 0, 64:
     assert driver.read_on_thread(address, ctypes.c_size_t(size)) == 7
+    agent.settle()
     watch()
 EOF
     lacks conflict

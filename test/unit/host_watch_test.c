@@ -27,6 +27,7 @@ static volatile char *as_gpu; /* the same bytes, never protected */
 static _Atomic enum touch_verdict verdict = TOUCH_CONFLICT;
 static atomic_int judged, reported, polled;
 static struct host_touch last;
+static bool is_gpu_idle = true;
 
 static enum touch_verdict judge(const struct host_touch *touch)
 {
@@ -34,6 +35,12 @@ static enum touch_verdict judge(const struct host_touch *touch)
     judged++;
     errno = EDOM;
     return verdict;
+}
+
+/* All memory starts as zeros. */
+static struct old_bytes note_early_read(const struct host_touch *touch)
+{
+    return (struct old_bytes){.start = touch->address, .size = 4, .is_gpu_idle = is_gpu_idle};
 }
 
 static void report(const struct host_touch *touch)
@@ -58,7 +65,7 @@ static void ignore_record(int descriptor)
 
 static void start(void)
 {
-    static const struct host_watch_client client = {judge, report, note_polling};
+    static const struct host_watch_client client = {judge, note_early_read, report, note_polling};
     static const struct intercept_client interceptor = {.takes_signal = crash_yield};
     alarm(20);
     page = (size_t)getpagesize();
@@ -75,14 +82,14 @@ static void start(void)
 static bool try_watch(uint64_t work, size_t offset, size_t size, bool is_written)
 {
     return watch_host_memory(
-        &(struct host_watch){work, (uintptr_t)memory + offset, size, is_written, true, false, 0});
+        &(struct host_watch){work, (uintptr_t)memory + offset, size, is_written, true, false});
 }
 #define WATCH(...) assert_true(try_watch(__VA_ARGS__))
 
 static void watch_flag(uint64_t work, size_t offset)
 {
     assert_true(watch_host_memory(
-        &(struct host_watch){work, (uintptr_t)memory + offset, 4, true, true, true, 0}));
+        &(struct host_watch){work, (uintptr_t)memory + offset, 4, true, true, true}));
 }
 
 /* These ask the kernel, past the hooks. */
@@ -154,9 +161,10 @@ CASE(an_early_read_is_reported_once_with_its_stack)
     WATCH(1, 0, 3 * page, DOWNLOAD);
     WATCH(1, 8 * page, 64, DOWNLOAD);
     errno = EPIPE;
-    const char value = read_byte(memory + page + 5);
+    read_byte(memory + page + 5);
     assert_int_equal(*(volatile int *)&errno, EPIPE);
-    assert_int_equal(value + memory[8 * page], 7);
+    settle_host_touches();
+    assert_int_equal(memory[page + 5] + memory[8 * page], 7);
     assert_int_equal(reported, 1);
     assert_true(last.work == 1 && last.address == (uintptr_t)memory + page + 5 && !last.is_write);
     assert_in_range(reported_frames()->each[0].place - (uintptr_t)read_byte, 1, 32);
@@ -187,13 +195,13 @@ CASE(ending_a_watch_leaves_what_others_need)
     assert_false(can_read(2 * page));
     finish(1);
     assert_true(can_write(page) && can_read(2 * page) && !can_write(2 * page));
-    end_host_watches_in((uintptr_t)memory + 3 * page, 1);
+    finish(2);
     assert_true(can_write(2 * page) && can_write(3 * page));
 }
 
 CASE(only_whole_pages_are_protected_in_the_programs_own_memory)
 {
-    struct host_watch watch = {1, (uintptr_t)memory + 8, page, true, false, false, 0};
+    struct host_watch watch = {1, (uintptr_t)memory + 8, page, true, false, false};
     assert_false(watch_host_memory(&watch));
     watch.size = 2 * page;
     assert_true(watch_host_memory(&watch));
@@ -209,6 +217,15 @@ CASE(a_full_table_and_unmapped_memory_are_refused)
     while (count < 1000 && try_watch(count, count, 1, DOWNLOAD))
         count++;
     assert_int_equal(count, 256);
+}
+
+CASE(a_copy_past_the_watches_leaves_them_as_they_were)
+{
+    char copy[8];
+    as_gpu[page] = 3;
+    WATCH(1, page, 8, DOWNLOAD);
+    copy_past_watches(copy, (uintptr_t)memory + page - 4, sizeof copy);
+    assert_true(copy[4] == 3 && judged == 0 && !can_read(page) && can_write(0));
 }
 
 CASE(a_listeners_touch_is_never_judged)
@@ -277,6 +294,7 @@ CASE(a_string_beside_the_watch_is_no_touch_but_a_copy_is)
     assert_int_equal(judged, 0);
     char bytes[16];
     copy(bytes, memory + 1000, sizeof bytes);
+    settle_host_touches();
     assert_int_equal(reported, 1);
 }
 
@@ -292,13 +310,124 @@ CASE(a_single_read_of_a_flag_sees_the_old_bytes_and_is_reported_later)
     assert_true(reported == 1 && polled == 0 && last.site && memory[4] == 9);
 }
 
-CASE(a_read_of_a_flag_is_reported_after_its_memory_is_freed)
+CASE(reads_are_settled_by_their_bytes)
 {
     watch_flag(1, 0);
     read_byte(memory);
-    end_host_watches_in((uintptr_t)memory, page);
-    settle_host_touches();
+    settle_host_touches_in((uintptr_t)memory + 4, page);
+    assert_int_equal(reported, 0);
+    settle_host_touches_in((uintptr_t)memory, 4);
     assert_int_equal(reported, 1);
+}
+
+CASE(a_word_of_a_large_download_may_be_polled)
+{
+    WATCH(1, 0, 4 * page, DOWNLOAD);
+    memset((char *)as_gpu, 1, 4 * page);
+    while (!read_byte(memory + 2 * page + 100))
+        continue;
+    settle_host_touches();
+    assert_true(reported == 0 && polled == 1 && can_write(0));
+}
+
+static size_t count_zeros(size_t size)
+{
+    size_t zeros = 0;
+    for (size_t i = 0; i < size; i++)
+        zeros += read_byte(memory + i) == 0;
+    return zeros;
+}
+
+CASE(a_loop_may_search_a_whole_download_for_a_marker)
+{
+    WATCH(1, 0, 3 * page, DOWNLOAD);
+    memset((char *)as_gpu, 1, 3 * page);
+    for (volatile bool is_there = false; !is_there;)
+        is_there = count_zeros(3 * page) == 0;
+    settle_host_touches();
+    assert_true(reported == 0 && polled == 1);
+}
+
+CASE(one_pass_over_a_download_is_reported_at_its_first_read)
+{
+    WATCH(1, 0, 3 * page, DOWNLOAD);
+    memset((char *)as_gpu, 1, 3 * page);
+    count_zeros(3 * page);
+    assert_true(judged < 20 && can_write(page));
+    settle_host_touches();
+    assert_true(reported == 1 && polled == 0 && last.address == (uintptr_t)memory);
+    assert_int_equal(count_zeros(3 * page), 0);
+}
+
+static void *pass_over_page(void *index)
+{
+    for (size_t i = 0; i < page; i++)
+        read_byte(memory + *(size_t *)index * page + i);
+    return NULL;
+}
+
+CASE(threads_that_each_read_a_part_are_reported)
+{
+    size_t indices[] = {0, 1, 2, 3};
+    pthread_t threads[4];
+    WATCH(1, 0, 4 * page, DOWNLOAD);
+    memset((char *)as_gpu, 1, 4 * page);
+    for (size_t i = 0; i < 4; i++)
+        threads[i] = start_thread(pass_over_page, &indices[i]);
+    for (size_t i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    settle_host_touches();
+    assert_true(reported == 1 && polled == 0 && count_zeros(4 * page) == 0);
+}
+
+CASE(reads_of_one_word_by_two_lines_are_no_polling)
+{
+    WATCH(1, 0, page, DOWNLOAD);
+    read_byte(memory);
+    read_byte(memory);
+    settle_host_touches();
+    assert_true(reported == 1 && polled == 0);
+}
+
+CASE(a_write_after_an_early_read_is_reported_as_that_read)
+{
+    WATCH(1, 0, page, DOWNLOAD);
+    read_byte(memory + 8);
+    memory[20] = 1;
+    assert_true(reported == 1 && !last.is_write && last.address == (uintptr_t)memory + 8);
+}
+
+CASE(bytes_that_the_gpu_may_be_using_are_not_put_back)
+{
+    is_gpu_idle = false;
+    WATCH(1, 0, page, DOWNLOAD);
+    as_gpu[0] = 5;
+    assert_int_equal(read_byte(memory), 5);
+    settle_host_touches();
+    assert_true(reported == 0 && polled > 0);
+}
+
+CASE(the_latest_work_on_the_bytes_is_blamed)
+{
+    for (uint64_t work = 1; work <= 20; work++)
+        WATCH(work * 7 % 20 + 1, 0, page, DOWNLOAD);
+    read_byte(memory);
+    settle_host_touches();
+    assert_true(reported == 1 && last.work == 20);
+}
+
+static void leave_if_reported(int signal)
+{
+    (void)signal;
+    _exit(reported == 1 ? 0 : 1);
+}
+
+CASE(an_early_read_is_reported_before_an_abort)
+{
+    signal(SIGABRT, leave_if_reported);
+    WATCH(1, 0, page, DOWNLOAD);
+    read_byte(memory);
+    abort();
 }
 
 static pthread_barrier_t barrier;
@@ -425,7 +554,7 @@ static void *touch_during_fork(void *unused)
 {
     while (!is_forking)
         sleep_ms(1);
-    end_host_watches_in((uintptr_t)memory, 1);
+    finish(1);
     has_touched = true;
     return unused;
 }
@@ -483,7 +612,7 @@ CASE(the_programs_handler_gets_only_its_own_signals)
     signal(SIGTRAP, recover);
     memory[100] = 1;
     WATCH(2, page, 64, DOWNLOAD);
-    read_byte(memory + page);
+    memory[page] = 1;
     assert_true(own_signals == 0 && reported == 1);
     crash_and_recover();
     crash_and_recover();
@@ -533,7 +662,7 @@ CASE(a_handler_that_came_past_the_hooks_may_call_the_one_before_it)
     unhooked(SIGSEGV, &(struct sigaction){.sa_sigaction = call_replaced, .sa_flags = SA_SIGINFO},
              &replaced);
     WATCH(1, 0, 64, DOWNLOAD);
-    read_byte(memory);
+    memory[0] = 1;
     assert_true(reported == 1 && own_signals == 0);
     crash_and_recover();
     assert_int_equal(own_signals, 2);
@@ -548,7 +677,7 @@ CASE(a_small_alternate_stack_is_enough)
     sigaltstack(&(stack_t){.ss_sp = area + GUARD, .ss_size = SIZE}, &before);
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = recover, .sa_flags = SA_ONSTACK}, NULL);
     WATCH(1, 0, 64, DOWNLOAD);
-    read_byte(memory);
+    memory[0] = 1;
     stack_t after;
     sigaltstack(&before, &after);
     assert_true(reported == 1 && reported_frames()->count > 3);
@@ -558,7 +687,7 @@ CASE(a_small_alternate_stack_is_enough)
 static void *touch_with_signals_blocked(void *unused)
 {
     memory[100] = 1;
-    read_byte(memory + page);
+    memory[page] = 1;
     sigset_t mask;
     pthread_sigmask(SIG_BLOCK, NULL, &mask);
     assert_true(sigismember(&mask, SIGSEGV) && sigismember(&mask, SIGINT));
@@ -691,6 +820,7 @@ int main(void)
         cmocka_unit_test(ending_a_watch_leaves_what_others_need),
         cmocka_unit_test(only_whole_pages_are_protected_in_the_programs_own_memory),
         cmocka_unit_test(a_full_table_and_unmapped_memory_are_refused),
+        cmocka_unit_test(a_copy_past_the_watches_leaves_them_as_they_were),
         cmocka_unit_test(a_listeners_touch_is_never_judged),
 #ifdef __x86_64__
         cmocka_unit_test(a_neighbour_is_let_through_and_the_watch_goes_on),
@@ -698,7 +828,16 @@ int main(void)
         cmocka_unit_test(a_page_with_a_mutex_in_use_is_given_up),
         cmocka_unit_test(a_string_beside_the_watch_is_no_touch_but_a_copy_is),
         cmocka_unit_test(a_single_read_of_a_flag_sees_the_old_bytes_and_is_reported_later),
-        cmocka_unit_test(a_read_of_a_flag_is_reported_after_its_memory_is_freed),
+        cmocka_unit_test(reads_are_settled_by_their_bytes),
+        cmocka_unit_test(a_word_of_a_large_download_may_be_polled),
+        cmocka_unit_test(a_loop_may_search_a_whole_download_for_a_marker),
+        cmocka_unit_test(one_pass_over_a_download_is_reported_at_its_first_read),
+        cmocka_unit_test(threads_that_each_read_a_part_are_reported),
+        cmocka_unit_test(reads_of_one_word_by_two_lines_are_no_polling),
+        cmocka_unit_test(a_write_after_an_early_read_is_reported_as_that_read),
+        cmocka_unit_test(bytes_that_the_gpu_may_be_using_are_not_put_back),
+        cmocka_unit_test(the_latest_work_on_the_bytes_is_blamed),
+        cmocka_unit_test(an_early_read_is_reported_before_an_abort),
         cmocka_unit_test(another_threads_read_of_a_flag_is_reported_only_once_it_has_ended),
 #endif
         cmocka_unit_test(a_rotated_polling_loop_is_no_conflict),

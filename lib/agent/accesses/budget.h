@@ -8,7 +8,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum slow_check { CHECK_LAUNCH, CHECK_PAIR, CHECK_HOST, CHECK_GRAPH, CHECK_DOWNLOAD, CHECK_ARRAY };
+enum slow_check {
+    CHECK_LAUNCH,
+    CHECK_PAIR,
+    CHECK_HOST,
+    CHECK_GRAPH,
+    CHECK_DOWNLOAD,
+    CHECK_ARRAY,
+    CHECK_HOST_READ
+};
 
 /* Counts a chance at that place, and returns how many there have been. */
 uint32_t count_chance(enum slow_check check, uint64_t place);

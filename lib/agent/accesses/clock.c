@@ -46,3 +46,8 @@ const struct clock *clock_of_all_work(void)
 {
     return &all_work;
 }
+
+bool has_work_after(struct stamp stamp)
+{
+    return last_serial > stamp.serial;
+}

@@ -31,5 +31,6 @@ void join_stamp(struct clock *clock, struct stamp stamp);
 struct stamp advance_clock(struct clock *clock, uint8_t lane);
 
 const struct clock *clock_of_all_work(void);
+bool has_work_after(struct stamp stamp);
 
 #endif

@@ -3,6 +3,7 @@
 #include "agent/accesses/buffers.h"
 #include "agent/accesses/lock.h"
 #include "agent/accesses/options.h"
+#include "agent/host_watch/first_read.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/contexts.h"
 #include "agent/registry/shared_record.h"
@@ -85,6 +86,9 @@ static void begin_one_copy(const struct driver_call *call, size_t index,
     pending->work = new_copy_work(event, index);
     if (!pending->work)
         return;
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        stop_awaiting_reads_in(pending->work->rows[side].address,
+                               extent_of_work(pending->work, side));
     pending->work->name.site = site_of_call(record_in_use(), call);
     pending->work->writes_zeros = is_fill && (uint32_t)call->arguments[event->height ? 2 : 1] == 0;
     name_direction(pending->work, to.memory, from.memory);

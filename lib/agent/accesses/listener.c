@@ -10,6 +10,7 @@
 #include "agent/accesses/waits.h"
 #include "agent/code/images.h"
 #include "agent/hang/board.h"
+#include "agent/host_watch/first_read.h"
 #include "agent/link/notices.h"
 #include "agent/order/host.h"
 #include "agent/registry/contexts.h"
@@ -58,8 +59,7 @@ void prepare_access_checks(void)
         return;
     intercept_also(FOR_ACCESSES);
     track_arrays();
-    if (access_options.checks_order)
-        prepare_host_races();
+    prepare_host_races();
 }
 
 static bool makes_buffer(enum operation operation)
@@ -84,6 +84,8 @@ static bool is_queued_on_stream(enum operation operation)
 static void before_stream_work(const struct driver_call *call)
 {
     const enum operation operation = call->event.operation;
+    if (operation == OP_LAUNCH || operation == OP_LAUNCH_GRAPH)
+        stop_awaiting_unmanaged_reads(); /* a kernel may be able to read pageable memory */
     if (operation == OP_LAUNCH)
         begin_launch(call, &heard.pending);
     else if (operation == OP_LAUNCH_GRAPH)
@@ -103,6 +105,8 @@ static void before_other(const struct driver_call *call)
         track_free(call);
     else if (may_end_context(operation) && doomed_context(event))
         end_watches_in(0, UINT64_MAX);
+    else if (operation == OP_REGISTER)
+        stop_awaiting_unmanaged_reads();
     else if (operation == OP_BEGIN_CAPTURE)
         heard.holds_captures_off = keep_captures_off();
     else if (operation == OP_DESTROY_HANDLE && event->has_stream)

@@ -1,5 +1,6 @@
 #include "agent/host_watch/accessor.h"
 
+#include "agent/host_watch/machine.h"
 #include "agent/host_watch/span.h"
 #include "intercept/event.h"
 #include "intercept/lookup.h"
@@ -48,6 +49,12 @@ static bool is_in_copy_function(uintptr_t instruction)
     const void *const function = _Unwind_FindEnclosingFunction((void *)as_pointer(instruction + 1));
     allow_fork();
     return function && (function == copy_functions[0] || function == copy_functions[1]);
+}
+
+bool is_copying(uintptr_t instruction)
+{
+    return span_holds(libc, instruction) ? is_in_copy_function(instruction)
+                                         : is_move_of_string(instruction);
 }
 
 bool may_be_stray_read(uintptr_t instruction, uint64_t address, const struct host_watch *watch)

@@ -1,6 +1,8 @@
 #include "agent/host_watch/faults.h"
 
 #include "agent/host_watch/accessor.h"
+#include "agent/host_watch/early_reads.h"
+#include "agent/host_watch/first_read.h"
 #include "agent/host_watch/lock.h"
 #include "agent/host_watch/machine.h"
 #include "agent/host_watch/steps.h"
@@ -47,36 +49,53 @@ static bool let_through_for_good(uint64_t address)
     return is_watched;
 }
 
-static size_t find_touched(const struct page_touch *touch, struct host_watch found[])
+static size_t find_touched(const struct page_touch *touch, const void *place,
+                           struct host_watch found[])
 {
     SCOPED_WATCH_LOCK;
+    if (!touch->is_write && is_part_of_pass(touch->self, touch->address, place))
+        return 0;
     return find_watches(span_of(touch->address, 1), touch->is_write, found, MAX_TOUCHED_WATCHES);
+}
+
+/* True if it is an early read that is to be followed. */
+static bool judge_touch(const struct page_touch *touch, struct early_read *read)
+{
+    const uintptr_t instruction = interrupted_instruction(touch->context);
+    const void *const place = as_pointer(instruction + 1);
+    struct host_watch found[MAX_TOUCHED_WATCHES];
+    const size_t count = find_touched(touch, place, found);
+    for (const struct host_watch *each = found; each < found + count; each++) {
+        const struct host_touch asked = {each->work, touch->address, touch->is_write, 0};
+        if (!touch->is_write && may_be_stray_read(instruction, touch->address, each))
+            continue;
+        if (is_awaited_read(each->work)) {
+            judge_awaited_touch(&asked, instruction);
+            continue;
+        }
+        if (!judge_access(each, asked, place, touch->self, &read->old))
+            continue;
+        read->work = each->work;
+        if (may_step(touch->self, touch->context, touch->address))
+            return true;
+        decide_at_once(each, touch->self, touch->address);
+    }
+    return false;
 }
 
 static void examine(void *data)
 {
     const struct page_touch *const touch = data;
-    const uintptr_t instruction = interrupted_instruction(touch->context);
-    if (hooked_thread.call || hooked_thread.is_listening || is_drivers_instruction(instruction)) {
+    if (hooked_thread.call || hooked_thread.is_listening ||
+        is_drivers_instruction(interrupted_instruction(touch->context))) {
         let_through_for_good(touch->address);
         return;
     }
     assume_polling_of_lost_flags();
-    struct host_watch found[MAX_TOUCHED_WATCHES];
-    const size_t count = find_touched(touch, found);
-    const struct host_watch *flag = NULL;
-    for (const struct host_watch *each = found; each < found + count; each++) {
-        const struct host_touch asked = {each->work, touch->address, touch->is_write, 0};
-        if (!touch->is_write && may_be_stray_read(instruction, touch->address, each))
-            continue;
-        if (!judge_access(each, asked, as_pointer(instruction + 1), touch->self))
-            continue;
-        if (flag)
-            assume_polling(flag->work);
-        flag = each;
-    }
-    if (!step_over(touch->self, touch->context, touch->address, flag) && flag)
-        assume_polling(flag->work);
+    struct early_read read = {0};
+    const bool is_early = judge_touch(touch, &read);
+    if (!step_over(touch->self, touch->context, touch->address, is_early ? &read : NULL))
+        assume_polling(read.work);
     assume_polling_of_lost_flags();
 }
 

@@ -4,23 +4,24 @@
 #define AGENT_HOST_WATCH_HOST_WATCH_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct host_watch {
-    uint64_t work; /* the caller's number for it, which several watches may share */
+    uint64_t
+        work; /* the caller's number, which several watches may share; later work's is higher */
     uint64_t start;
     uint64_t size;
-    bool is_written;    /* by the work, so that the host's reads matter too */
-    bool owns_pages;    /* the rest of its first and last pages is CUDA's memory as well */
-    bool has_old_bytes; /* for up to 8 written bytes, which the host may poll */
-    uint64_t old_bytes; /* what they held before the work was queued */
+    bool is_written; /* by the work, so that the host's reads matter too */
+    bool owns_pages; /* the rest of its first and last pages is CUDA's memory as well */
+    bool is_flag;    /* it counts as polled if its reads cannot be followed */
 };
 
 struct host_touch {
     uint64_t work;
     uint64_t address; /* inside the watch */
     bool is_write;
-    uint32_t site; /* only for `report` */
+    uint32_t site; /* not for `judge` */
 };
 
 enum touch_verdict {
@@ -29,12 +30,23 @@ enum touch_verdict {
     TOUCH_CONFLICT  /* its watches end with a report, unless the host turns out to be polling */
 };
 
+/* What some bytes held before the work was queued. A loop that polls comes round again if it is
+ * shown these, which tells it from a read that came too early. */
+struct old_bytes {
+    uint64_t start;
+    size_t size;            /* 0 if they are not known */
+    bool is_gpu_idle;       /* so they may be put back for a moment */
+    unsigned char each[64]; /* as many as one instruction reads */
+};
+
 /* These run on a thread of the program, maybe in a signal handler, but never inside a hooked call
- * or with a lock of this module held, unless settle_host_touches is called there. They may lock,
- * allocate and call the functions below, and their calls of the driver are not heard.
- * `note_polling` also comes when polling can no longer be ruled out. */
+ * or with a lock of this module held, unless touches are settled there. They may lock, allocate and
+ * call the functions below, and their calls of the driver are not heard.
+ * `note_early_read` is for a conflict whose report is kept back, and gives the bytes from its
+ * address on. `note_polling` also comes when polling can no longer be ruled out. */
 struct host_watch_client {
     enum touch_verdict (*judge)(const struct host_touch *touch);
+    struct old_bytes (*note_early_read)(const struct host_touch *touch);
     void (*report)(const struct host_touch *touch);
     void (*note_polling)(uint64_t work);
 };
@@ -45,15 +57,18 @@ void prepare_host_watch(const struct host_watch_client *client);
 /* False if none of it could be watched. */
 bool watch_host_memory(const struct host_watch *watch);
 
+/* A copy that is no touch, and ends no watch. */
+void copy_past_watches(void *copy, uint64_t start, size_t size);
+
 /* Costs next to nothing while there is no watch. `is_over` runs with no lock held. */
 void end_host_watches(bool (*is_over)(uint64_t work));
 
-/* Call it before that memory is freed or unregistered. */
-void end_host_watches_in(uint64_t start, uint64_t size);
-
 /* Reports the conflicts that were kept back in case the host was polling. Call it as the host
- * waits for the GPU, before the wait ends any watch, and at exit. It leaves out those of other
- * threads that still run, and those whose watch is over, since a second read could not be seen. */
+ * waits for the GPU, before the wait ends any watch, and at exit. It leaves out those whose watch
+ * is over, since a second read could not be seen, and the first few reads of other live threads. */
 void settle_host_touches(void);
+
+/* The same, for the reads of those bytes alone. */
+void settle_host_touches_in(uint64_t start, uint64_t size);
 
 #endif

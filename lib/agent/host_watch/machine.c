@@ -44,6 +44,13 @@ bool is_atomic_instruction(const ucontext_t *context)
     return code[0] == LOCK || code[(code[0] & 0xf0U) == REX] == EXCHANGE;
 }
 
+bool is_move_of_string(uintptr_t instruction)
+{
+    enum { REPEAT = 0xf3, REX = 0x40, MOVE_BYTES = 0xa4 };
+    const uint8_t *const code = as_pointer(instruction);
+    return code[0] == REPEAT && (code[1 + ((code[1] & 0xf0U) == REX)] & 0xfeU) == MOVE_BYTES;
+}
+
 bool has_trap_flag(const ucontext_t *context)
 {
     return context->uc_mcontext.gregs[REG_EFL] & TRAP_FLAG;
@@ -105,6 +112,12 @@ uintptr_t interrupted_instruction(const ucontext_t *context)
 bool is_atomic_instruction(const ucontext_t *context)
 {
     (void)context;
+    return false;
+}
+
+bool is_move_of_string(uintptr_t instruction)
+{
+    (void)instruction;
     return false;
 }
 

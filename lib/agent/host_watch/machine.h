@@ -15,6 +15,9 @@ uintptr_t interrupted_instruction(const ucontext_t *context);
 /* As those that take a mutex are. Always false on Arm. */
 bool is_atomic_instruction(const ucontext_t *context);
 
+/* x86's `rep movs`. */
+bool is_move_of_string(uintptr_t instruction);
+
 /* The mask that the thread goes on with. */
 uint64_t interrupted_mask(const ucontext_t *context);
 void set_interrupted_mask(ucontext_t *context, uint64_t mask);

@@ -1,52 +1,74 @@
-/* The GPU may write the flag or its neighbours at any time, so each change is one atomic swap. */
+/* Another thread may write while the page is open, so each change is an atomic swap. */
 #include "agent/host_watch/old_bytes.h"
 
 #include "intercept/event.h"
 
 #include <stdatomic.h>
 
-static struct {
-    const void *reader; /* NULL if nothing is shown */
-    _Atomic uint64_t *word;
-    uint64_t mask; /* the flag's bits in that word */
-    uint64_t old_bits;
-    uint64_t true_bits;
-} shown;
+enum { MAX_SHOWN = 64 };
 
-/* False if the flag does not hold `from`. */
-static bool replace_bits(uint64_t from, uint64_t to)
+static struct shown {
+    const void *reader;
+    struct old_bytes old;
+    unsigned char true_bytes[sizeof(struct old_bytes){0}.each];
+} shown[MAX_SHOWN];
+static size_t shown_count;
+
+static _Atomic unsigned char *byte_at(uint64_t address)
 {
-    uint64_t word = *shown.word;
-    while ((word & shown.mask) == from)
-        if (from == to || atomic_compare_exchange_weak(shown.word, &word, word ^ from ^ to))
-            return true;
-    return false;
+    return (_Atomic unsigned char *)as_pointer(address);
 }
 
-bool show_old_bytes(const struct host_watch *flag, const void *reader)
+/* False if any of the bytes did not hold its value in `from`. */
+static bool replace_bytes(const struct old_bytes *where, const unsigned char from[],
+                          const unsigned char to[])
 {
-    const uint64_t offset = flag->start % sizeof *shown.word;
-    if (shown.reader || offset + flag->size > sizeof *shown.word)
+    bool is_as_expected = true;
+    for (size_t i = 0; i < where->size; i++) {
+        unsigned char expected = from[i];
+        is_as_expected &=
+            from[i] == to[i]
+                ? *byte_at(where->start + i) == expected
+                : atomic_compare_exchange_strong(byte_at(where->start + i), &expected, to[i]);
+    }
+    return is_as_expected;
+}
+
+bool show_old_bytes(const struct old_bytes *old, const void *reader)
+{
+    const struct span bytes = common_span(span_of(old->start, old->size), page_at(old->start));
+    struct shown planned = {reader, *old, {0}};
+    planned.old.size = bytes.end - bytes.start;
+    for (size_t i = 0; i < planned.old.size; i++) {
+        planned.true_bytes[i] = *byte_at(old->start + i);
+        if (planned.true_bytes[i] != old->each[i] && !old->is_gpu_idle)
+            return false;
+    }
+    if (shown_count == MAX_SHOWN)
         return false;
-    shown.word = (_Atomic uint64_t *)as_pointer(flag->start - offset);
-    shown.mask = UINT64_MAX >> (64 - 8 * flag->size) << 8 * offset;
-    shown.old_bits = flag->old_bytes << 8 * offset & shown.mask;
-    shown.true_bits = *shown.word & shown.mask;
-    if (replace_bits(shown.true_bits, shown.old_bits))
-        shown.reader = reader;
-    return shown.reader != NULL;
+    shown[shown_count++] = planned;
+    replace_bytes(&planned.old, planned.true_bytes, old->each);
+    return true;
+}
+
+static bool stop_showing(size_t index)
+{
+    const struct shown ended = shown[index];
+    shown[index] = shown[--shown_count];
+    return replace_bytes(&ended.old, ended.old.each, ended.true_bytes);
 }
 
 bool stop_showing_old_bytes(const void *reader)
 {
-    if (shown.reader != reader)
-        return false;
-    shown.reader = NULL;
-    return replace_bits(shown.old_bits, shown.true_bits);
+    for (size_t i = 0; i < shown_count; i++)
+        if (shown[i].reader == reader)
+            return stop_showing(i);
+    return false;
 }
 
 void restore_true_bytes_in(struct span pages)
 {
-    if (shown.reader && span_holds(pages, (uintptr_t)shown.word))
-        stop_showing_old_bytes(shown.reader);
+    for (size_t i = shown_count; i-- > 0;)
+        if (span_holds(pages, shown[i].old.start))
+            stop_showing(i);
 }

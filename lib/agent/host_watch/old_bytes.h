@@ -1,13 +1,13 @@
-/* Showing one instruction what a flag held before the work wrote it. A flag is a watch that has old
- * bytes. Call these with the lock held, and the flag's page open. */
+/* Showing one instruction what some bytes held before the work wrote them. Call these with the lock
+ * held, and their page open. */
 #ifndef AGENT_HOST_WATCH_OLD_BYTES_H
 #define AGENT_HOST_WATCH_OLD_BYTES_H
 
 #include "agent/host_watch/host_watch.h"
 #include "agent/host_watch/span.h"
 
-/* False if they cannot be shown. */
-bool show_old_bytes(const struct host_watch *flag, const void *reader);
+/* Those on the page of the first. False if they cannot be shown. */
+bool show_old_bytes(const struct old_bytes *old, const void *reader);
 
 /* Puts the true bytes back. False if the reader may have seen other bytes than the old ones. */
 bool stop_showing_old_bytes(const void *reader);

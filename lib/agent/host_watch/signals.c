@@ -174,7 +174,7 @@ static bool claim(int number, struct taken_signal *taken)
 bool claim_signals(void)
 {
     SCOPED_WATCH_LOCK;
-    return claim(SIGSEGV, &faults) && claim(SIGTRAP, &traps);
+    return faults.take && claim(SIGSEGV, &faults) && claim(SIGTRAP, &traps);
 }
 
 static struct sigaction exchange_action(int number, const struct sigaction *action)

@@ -35,15 +35,15 @@ void prepare_steps(void)
     is_trying = false;
 }
 
-/* False if a flag's reader may have seen its new bytes. */
+/* False if an early read may have seen the new bytes. */
 static bool close_step(struct watched_thread *self)
 {
     struct step *const step = &self->step;
     SCOPED_WATCH_LOCK;
-    const bool is_as_planned = !step->reads_flag || stop_showing_old_bytes(self);
+    const bool is_as_planned = !step->shows_old_bytes || stop_showing_old_bytes(self);
     while (step->page_count > 0)
         close_page(step->pages[--step->page_count]);
-    step->reads_flag = false;
+    step->shows_old_bytes = false;
     return is_as_planned;
 }
 
@@ -53,8 +53,9 @@ static bool is_first_step_on(uint64_t address)
     return !was_page_opened(address);
 }
 
-static bool may_step(const struct step *step, const ucontext_t *context, uint64_t address)
+bool may_step(const struct watched_thread *self, const ucontext_t *context, uint64_t address)
 {
+    const struct step *const step = &self->step;
     const bool is_program_stepping = step->page_count == 0 && has_trap_flag(context);
     /* An atomic may be a mutex's, and the kernel could not wait on that in a protected page. */
     return can_step && step->page_count < MAX_STEP_PAGES && !is_program_stepping &&
@@ -62,27 +63,21 @@ static bool may_step(const struct step *step, const ucontext_t *context, uint64_
            !(is_first_step_on(address) && is_traced());
 }
 
-/* Other work on those bytes might read the old ones, or write them anew unnoticed. */
-static bool is_only_watch(const struct host_watch *flag)
-{
-    struct host_watch found[2];
-    return find_watches(span_of(flag->start, flag->size), true, found, 2) == 1 &&
-           found[0].work == flag->work;
-}
-
 bool step_over(struct watched_thread *self, ucontext_t *context, uint64_t address,
-               const struct host_watch *flag)
+               const struct early_read *read)
 {
     struct step *const step = &self->step;
     if (step->page_count > 0 && !has_trap_flag(context)) /* left by longjmp, as after SIGFPE */
         close_step(self);
-    const bool is_possible = may_step(step, context, address);
+    const bool is_possible = may_step(self, context, address);
     SCOPED_WATCH_LOCK;
+    if (read)
+        make_flag(read->work);
     if (wanted_protection(address) == (PROT_READ | PROT_WRITE))
-        return !flag;
+        return !read;
     if (!is_possible || !open_page(address, self)) {
         give_up_pages(span_of(address, 1), true);
-        return !flag;
+        return !read;
     }
     if (step->page_count == 0) {
         /* No handler of the program may run in between. */
@@ -91,11 +86,11 @@ bool step_over(struct watched_thread *self, ucontext_t *context, uint64_t addres
         set_trap_flag(context, true);
     }
     step->pages[step->page_count++] = address;
-    if (!flag || !is_only_watch(flag) || !show_old_bytes(flag, self))
-        return !flag;
-    step->reads_flag = true;
-    step->flag_work = flag->work;
-    return true;
+    if (!read || step->shows_old_bytes)
+        return true;
+    step->shows_old_bytes = show_old_bytes(&read->old, self);
+    step->work = read->work;
+    return step->shows_old_bytes;
 }
 
 static bool is_stepping(const struct watched_thread *self, const ucontext_t *context)
@@ -119,7 +114,7 @@ void cancel_step(struct watched_thread *self, ucontext_t *context)
 
 static void assume_polling_of_step(void *step)
 {
-    assume_polling(((const struct step *)step)->flag_work);
+    assume_polling(((const struct step *)step)->work);
 }
 
 bool take_trap(const siginfo_t *cause, ucontext_t *context)

@@ -2,19 +2,22 @@
 
 #include "agent/host_watch/old_bytes.h"
 #include "agent/host_watch/threads.h"
+#include "intercept/event.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-/* A step takes two signals, and a long copy would take steps on page after page. */
-enum { STEPS_PER_PAGE = 256, STEPS_PER_PIECE = 8 * STEPS_PER_PAGE };
+/* A step takes two signals, and a long copy would take steps on page after page. The last is enough
+ * for two passes over the bytes of one page. */
+enum { STEPS_PER_PAGE = 256, STEPS_PER_PIECE = 8 * STEPS_PER_PAGE, STEPS_FOR_PASS = 8192 };
 enum { MAX_OPEN_PAGES = 64, STEP_COUNTERS = 64, FULL_ACCESS = PROT_READ | PROT_WRITE };
 
 static struct piece {
     struct host_watch watch;
     struct span pages;
     unsigned steps;
-    const void *opener; /* the thread that took the last of them */
+    bool allows_pass;
 } pieces[MAX_PIECES];
 static size_t piece_count;
 
@@ -27,6 +30,7 @@ static size_t open_count;
 static struct step_counter {
     uint64_t page;
     unsigned steps;
+    const void *opener; /* the thread that took the last of them */
 } step_counters[STEP_COUNTERS];
 
 static uint64_t lost_flags[MAX_PIECES];
@@ -110,7 +114,7 @@ static void remove_piece(size_t index)
 
 static void give_up_piece(size_t index)
 {
-    if (pieces[index].watch.has_old_bytes && lost_count < MAX_PIECES)
+    if (pieces[index].watch.is_flag && lost_count < MAX_PIECES)
         lost_flags[lost_count++] = pieces[index].watch.work;
     remove_piece(index);
 }
@@ -138,9 +142,10 @@ static bool cut_piece(size_t index, struct span hole)
     const bool has_both = !is_empty_span(before) && !is_empty_span(after);
     if ((is_empty_span(before) && is_empty_span(after)) || (has_both && count == MAX_PIECES))
         return false;
+    restore_true_bytes_in(hole);
     pieces[index].pages = is_empty_span(before) ? after : before;
     if (has_both)
-        pieces[piece_count++] = (struct piece){whole.watch, after, whole.steps, whole.opener};
+        pieces[piece_count++] = (struct piece){whole.watch, after, whole.steps, whole.allows_pass};
     if (protect(common_span(hole, whole.pages)))
         return true;
     pieces[index] = whole;
@@ -151,7 +156,7 @@ static bool cut_piece(size_t index, struct span hole)
 static void give_up_part(size_t index, struct span hole)
 {
     if (spans_overlap(pieces[index].pages, hole) &&
-        (pieces[index].watch.has_old_bytes || !cut_piece(index, hole)))
+        (pieces[index].watch.is_flag || !cut_piece(index, hole)))
         give_up_piece(index);
 }
 
@@ -192,8 +197,7 @@ bool add_watch(const struct host_watch *watch)
     if (is_empty_span(pages) || piece_count >= MAX_WATCHES)
         return false;
     struct piece *const piece = &pieces[piece_count++];
-    *piece = (struct piece){*watch, pages, 0, NULL};
-    piece->watch.has_old_bytes &= watch->is_written && watch->size <= sizeof watch->old_bytes;
+    *piece = (struct piece){*watch, pages, 0, false};
     update_bounds(); /* first, so that a call that begins now waits for the lock */
     visit_call_buffers(avoid_buffer, &piece->pages);
     if (is_empty_span(piece->pages) || !protect(piece->pages)) {
@@ -202,7 +206,7 @@ bool add_watch(const struct host_watch *watch)
     }
     for (size_t i = 0; i < STEP_COUNTERS; i++)
         if (span_holds(pages, step_counters[i].page))
-            step_counters[i].steps = 0;
+            step_counters[i] = (struct step_counter){0};
     return true;
 }
 
@@ -215,11 +219,51 @@ bool end_work(uint64_t work)
     return piece_count < count;
 }
 
-void end_watches_of_bytes(struct span bytes)
+void make_flag(uint64_t work)
 {
-    for (size_t i = piece_count; i-- > 0;)
-        if (spans_overlap(span_of(pieces[i].watch.start, pieces[i].watch.size), bytes))
-            remove_piece(i);
+    for (size_t i = 0; i < piece_count; i++)
+        pieces[i].watch.is_flag |= pieces[i].watch.work == work && !pieces[i].allows_pass;
+}
+
+void allow_pass(uint64_t work)
+{
+    for (size_t i = 0; i < piece_count; i++)
+        pieces[i].allows_pass |= pieces[i].watch.work == work;
+}
+
+void keep_only_page(uint64_t work, struct span bytes, uint64_t address)
+{
+    for (size_t i = 0; i < piece_count; i++) {
+        if (pieces[i].watch.work == work || spans_overlap(bytes_of(&pieces[i]), bytes)) {
+            pieces[i].watch.is_flag = false;
+            pieces[i].allows_pass = true;
+        }
+    }
+    const struct span page = page_at(address);
+    give_up_pages((struct span){bytes.start, page.start}, false);
+    give_up_pages((struct span){page.end, bytes.end}, false);
+}
+
+bool is_watched_for(uint64_t work, uint64_t address)
+{
+    for (size_t i = 0; i < piece_count; i++)
+        if (pieces[i].watch.work == work && span_holds(bytes_of(&pieces[i]), address))
+            return true;
+    return false;
+}
+
+void copy_from_open_pages(void *copy, struct span bytes)
+{
+    const struct span pages = pages_around(bytes);
+    for (size_t i = 0; i < piece_count; i++) {
+        const struct span closed = common_span(pieces[i].pages, pages);
+        if (pieces[i].watch.is_written && !is_empty_span(closed))
+            syscall(SYS_mprotect, closed.start, closed.end - closed.start, FULL_ACCESS);
+    }
+    memcpy(copy, as_pointer(bytes.start), bytes.end - bytes.start);
+    for (size_t i = 0; i < piece_count; i++)
+        if (pieces[i].watch.is_written)
+            protect(common_span(pieces[i].pages, pages));
 }
 
 void end_all_watches(void)
@@ -233,9 +277,17 @@ void end_all_watches(void)
 size_t find_watches(struct span bytes, bool is_write, struct host_watch found[], size_t most)
 {
     size_t count = 0;
-    for (size_t i = 0; i < piece_count && count < most; i++)
-        if ((is_write || pieces[i].watch.is_written) && spans_overlap(bytes_of(&pieces[i]), bytes))
-            found[count++] = pieces[i].watch;
+    for (const struct piece *each = pieces; each < pieces + piece_count; each++) {
+        if (!(is_write || each->watch.is_written) || !spans_overlap(bytes_of(each), bytes))
+            continue;
+        size_t place = count;
+        count += count < most;
+        for (; place > 0 && found[place - 1].work < each->watch.work; place--)
+            if (place < most)
+                found[place] = found[place - 1];
+        if (place < most)
+            found[place] = each->watch;
+    }
     return count;
 }
 
@@ -258,7 +310,7 @@ static struct step_counter *counter_of(uint64_t address)
     struct step_counter *const counter =
         &step_counters[page / (uint64_t)getpagesize() % STEP_COUNTERS];
     if (counter->page != page)
-        *counter = (struct step_counter){page, 0};
+        *counter = (struct step_counter){.page = page};
     return counter;
 }
 
@@ -268,19 +320,27 @@ bool was_page_opened(uint64_t address)
 }
 
 /* While one thread has a flag's page open, another could poll it unseen. */
-static bool count_step(struct piece *piece, const void *opener)
+static bool count_step(struct piece *piece, bool is_shared)
 {
-    const bool is_shared = piece->opener && piece->opener != opener;
-    piece->opener = opener;
-    return ++piece->steps <= STEPS_PER_PIECE && !(is_shared && piece->watch.has_old_bytes);
+    return ++piece->steps <= (piece->allows_pass ? STEPS_FOR_PASS : STEPS_PER_PIECE) &&
+           !(is_shared && piece->watch.is_flag);
 }
 
 bool open_page(uint64_t address, const void *opener)
 {
-    for (size_t i = piece_count; i-- > 0;)
-        if (span_holds(pieces[i].pages, address) && !count_step(&pieces[i], opener))
+    struct step_counter *const counter = counter_of(address);
+    const bool is_shared = counter->opener && counter->opener != opener;
+    unsigned most_steps = STEPS_PER_PAGE;
+    counter->opener = opener;
+    for (size_t i = piece_count; i-- > 0;) {
+        if (!span_holds(pieces[i].pages, address))
+            continue;
+        if (!count_step(&pieces[i], is_shared))
             give_up_piece(i);
-    if (open_count == MAX_OPEN_PAGES || ++counter_of(address)->steps > STEPS_PER_PAGE)
+        else if (pieces[i].allows_pass)
+            most_steps = STEPS_FOR_PASS;
+    }
+    if (open_count == MAX_OPEN_PAGES || ++counter->steps > most_steps)
         return false;
     open_pages[open_count++] = page_start(address);
     if (protect(page_at(address)))

@@ -13,7 +13,6 @@ enum { MAX_WATCHES = 256, MAX_PIECES = 2 * MAX_WATCHES };
 /* False if surely none of those pages is watched. With no watch, it is one load. */
 bool may_be_watched(struct span bytes);
 
-/* A flag is a watch that has old bytes. */
 bool has_lost_flag(void);
 
 /* It leaves out the pages that a system call is using. */
@@ -21,8 +20,19 @@ bool add_watch(const struct host_watch *watch);
 
 /* False if it had no watch. */
 bool end_work(uint64_t work);
-void end_watches_of_bytes(struct span bytes);
 void end_all_watches(void);
+
+/* For work that the host has begun to read, and may be polling. */
+void make_flag(uint64_t work);
+
+/* The host may then read every byte of a page, which is not given up for that. */
+void allow_pass(uint64_t work);
+
+/* Of the watches on those bytes, only one page stays, and allows a pass. */
+void keep_only_page(uint64_t work, struct span bytes, uint64_t address);
+
+bool is_watched_for(uint64_t work, uint64_t address);
+void copy_from_open_pages(void *copy, struct span bytes);
 
 /* Stops watching just the pages of those bytes. Reading needs less to be given up. */
 void give_up_pages(struct span bytes, bool is_for_write);
@@ -33,7 +43,7 @@ void give_up_watches(struct span bytes);
 /* Gives the work of a flag that was given up, and so may be polled unseen. */
 bool take_lost_flag(uint64_t *work);
 
-/* The watches that such an access of those bytes would touch. */
+/* The watches that such an access of those bytes would touch, the latest work's first. */
 size_t find_watches(struct span bytes, bool is_write, struct host_watch found[], size_t most);
 size_t list_works(uint64_t works[MAX_PIECES]);
 

@@ -15,8 +15,8 @@ struct step {
     size_t page_count; /* 0 if there is none */
     uint64_t pages[MAX_STEP_PAGES];
     uint64_t signal_mask; /* the program's */
-    bool reads_flag;
-    uint64_t flag_work;
+    bool shows_old_bytes;
+    uint64_t work; /* that has overwritten them */
 };
 
 struct watched_thread {

@@ -1,5 +1,6 @@
 #include "agent/host_watch/transfers.h"
 
+#include "agent/host_watch/first_read.h"
 #include "agent/host_watch/lock.h"
 #include "agent/host_watch/table.h"
 #include "intercept/call.h"
@@ -30,6 +31,8 @@ static void note_touches(struct transfer *transfer, struct span bytes, bool is_w
     struct host_watch found[MAX_TOUCHED_WATCHES];
     const size_t count = find_watches(bytes, is_write, found, MAX_TOUCHED_WATCHES);
     for (const struct host_watch *each = found; each < found + count; each++) {
+        if (is_awaited_read(each->work))
+            continue;
         const uint64_t first = common_span(bytes, span_of(each->start, each->size)).start;
         note_touch(transfer, (struct host_touch){each->work, first, is_write, 0},
                    transfer->size + first - bytes.start);

@@ -1,25 +1,33 @@
 #include "agent/order/host.h"
 
 #include "agent/accesses/budget.h"
+#include "agent/accesses/gpu_traits.h"
 #include "agent/accesses/lock.h"
 #include "agent/accesses/timeline.h"
 #include "agent/accesses/unchecked.h"
-#include "agent/host_watch/host_watch.h"
+#include "agent/accesses/waits.h"
+#include "agent/host_watch/first_read.h"
+#include "agent/order/old_contents.h"
 #include "agent/order/overlap.h"
 #include "agent/order/races.h"
-#include "cuda/driver.h"
+#include "agent/registry/contexts.h"
+#include "agent/registry/shared_record.h"
+#include "cuda/context.h"
 #include "util/hash.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { FIRST_WATCHES = 16, MOST_WATCHES = 128, MOST_OF_WORK = 8 };
+enum { FIRST_WATCHES = 16, MOST_WATCHES = 128, MOST_OF_WORK = 8, LARGEST_FLAG = 8 };
 
 struct watched {
     struct host_watch watch;
     struct work *work; /* NULL if the place is free */
     struct buffer_name buffer;
     struct party conflict; /* the work's side of the touch that was judged last */
+    struct old_contents *old;
+    uint8_t context;
+    bool is_managed;
+    bool is_gpu_busy; /* for longer than an early read could wait */
 };
 
 struct host_plan {
@@ -31,6 +39,7 @@ struct host_plan {
 static struct watched watches[MOST_WATCHES];
 static atomic_size_t watch_count;
 static atomic_bool has_polled;
+static const struct watched *recorded_read; /* whose early read the record has */
 
 static struct watched *find_watch(uint64_t number)
 {
@@ -42,6 +51,11 @@ static void drop_watch(struct watched *watched)
 {
     if (!watched)
         return;
+    if (watched == recorded_read) {
+        record_in_use()->last.has_early_read = false;
+        recorded_read = NULL;
+    }
+    free_old_contents(watched->old);
     release_work(watched->work);
     watched->work = NULL;
     watch_count--;
@@ -64,16 +78,69 @@ static enum touch_verdict judge_touch(const struct host_touch *touch)
     return verdict;
 }
 
+static struct race race_of(const struct watched *watched, const struct host_touch *touch)
+{
+    return (struct race){
+        .earlier = watched->conflict,
+        .later = {.work = {.kind = WORK_HOST, .site = touch->site}, .writes = touch->is_write},
+        .buffer = watched->buffer,
+        .offset = touch->address - watched->buffer.start};
+}
+
+/* The old bytes may well make the process crash or hang before the report is due. */
+static void record_early_read(const struct watched *watched, const struct host_touch *touch)
+{
+    struct last_events *const last = &record_in_use()->last;
+    if (recorded_read)
+        return;
+    recorded_read = watched;
+    last->early_read = race_of(watched, touch);
+    last->has_early_read = true;
+}
+
+/* The reading thread may have no context of its own. */
+static bool await_idle_gpu(uint8_t number)
+{
+    if (!hold_context(number))
+        return false;
+    SCOPED_CHARGE;
+    bool is_idle = false;
+    if (keep_captures_off()) {
+        const struct context context = {.driver = driver_if_loaded(),
+                                        .handle = context_handle(number)};
+        SCOPED_CONTEXT(&context);
+        is_idle = await_context_briefly();
+        allow_captures();
+    }
+    release_context(number);
+    return is_idle;
+}
+
+static struct old_bytes note_early_read(const struct host_touch *touch)
+{
+    lock_accesses();
+    struct watched *watched = find_watch(touch->work);
+    struct old_bytes old = old_bytes_from(watched ? watched->old : NULL, touch->address);
+    const uint8_t context = old.size && !watched->is_gpu_busy ? watched->context : 0;
+    if (watched)
+        record_early_read(watched, touch);
+    unlock_accesses();
+    old.is_gpu_idle = context && await_idle_gpu(context);
+    lock_accesses();
+    watched = find_watch(touch->work);
+    if (watched && context)
+        watched->is_gpu_busy = !old.is_gpu_idle;
+    unlock_accesses();
+    return old;
+}
+
 static void report_touch(const struct host_touch *touch)
 {
     lock_accesses();
     struct watched *const watched = find_watch(touch->work);
     if (watched) {
-        keep_race(&(struct race){
-            .earlier = watched->conflict,
-            .later = {.work = {.kind = WORK_HOST, .site = touch->site}, .writes = touch->is_write},
-            .buffer = watched->buffer,
-            .offset = touch->address - watched->buffer.start});
+        const struct race race = race_of(watched, touch);
+        keep_race(&race);
         join_stamp(&host_clock, watched->work->stamp);
     }
     drop_watch(watched);
@@ -92,7 +159,8 @@ static void note_polling(uint64_t number)
 
 void prepare_host_races(void)
 {
-    static const struct host_watch_client client = {judge_touch, report_touch, note_polling};
+    static const struct host_watch_client client = {judge_touch, note_early_read, report_touch,
+                                                    note_polling};
     prepare_host_watch(&client);
 }
 
@@ -127,10 +195,34 @@ static struct host_watch watch_for(struct work *work, const struct tracked_buffe
     }
     if (watch.size && watch.start + watch.size > name->start + name->size)
         watch.size = name->start + name->size - watch.start;
-    /* On some systems, the host must not touch managed memory while any kernel runs. */
-    watch.has_old_bytes =
-        watch.is_written && watch.size <= sizeof watch.old_bytes && is_host_memory(buffer);
+    watch.is_flag = watch.is_written && watch.size <= LARGEST_FLAG && is_host_memory(buffer);
     return watch;
+}
+
+/* A loop that only downloads the same bytes again may be polling them. One that also computes has
+ * used what it read. */
+static bool is_next_round(const struct work *work, const struct host_watch *watch)
+{
+    bool is_next = false;
+    lock_accesses();
+    for (const struct watched *each = watches; each < watches + MOST_WATCHES; each++)
+        is_next |= each->work && each->watch.start - watch->start < watch->size &&
+                   (work->name.kind == WORK_KERNEL || has_work_after(each->work->stamp));
+    unlock_accesses();
+    return is_next;
+}
+
+static void prepare_for_polling(struct watched *planned)
+{
+    const struct host_watch *const watch = &planned->watch;
+    if (!watch->is_written)
+        return;
+    if (is_next_round(planned->work, watch))
+        settle_host_touches_in(watch->start, watch->size);
+    /* On some systems, the host must not touch managed memory while any kernel runs. */
+    if (!planned->is_managed || gpu_has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS))
+        planned->old = copy_old_contents(watch->start, watch->size, planned->is_managed);
+    planned->context = current_context();
 }
 
 struct host_plan *plan_host_watches(struct work *work)
@@ -149,15 +241,14 @@ struct host_plan *plan_host_watches(struct work *work)
         const struct host_watch watch =
             is_visible_to_host(buffer) ? watch_for(work, buffer) : (struct host_watch){0};
         if (watch.size)
-            plan->each[plan->count++] =
-                (struct watched){.watch = watch, .work = work, .buffer = buffer->name};
+            plan->each[plan->count++] = (struct watched){.watch = watch,
+                                                         .work = work,
+                                                         .buffer = buffer->name,
+                                                         .is_managed = !is_host_memory(buffer)};
     }
     unlock_accesses();
-    for (size_t i = 0; i < plan->count; i++) {
-        struct host_watch *const watch = &plan->each[i].watch;
-        if (watch->has_old_bytes)
-            memcpy(&watch->old_bytes, as_pointer(watch->start), watch->size);
-    }
+    for (size_t i = 0; i < plan->count; i++)
+        prepare_for_polling(&plan->each[i]);
     return plan;
 }
 
@@ -173,25 +264,13 @@ static bool add_watch(struct watched *planned)
             continue;
         planned->watch.work = last_number;
         *place = *planned;
+        planned->old = NULL;
         hold_work(place->work);
         watch_count++;
         is_added = true;
     }
     unlock_accesses();
     return is_added;
-}
-
-/* A GPU that shares the host's page tables would be kept out too. */
-static bool can_protect(void)
-{
-    const struct driver *const driver = driver_if_loaded();
-    int device = 0;
-    int shares_tables = 0;
-    if (driver->context_device(&device) == CUDA_SUCCESS)
-        driver->device_attribute(&shares_tables,
-                                 CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
-                                 device);
-    return !shares_tables;
 }
 
 static bool protect(const struct host_watch *watch)
@@ -209,11 +288,13 @@ void start_host_watches(struct host_plan *plan, CUstream stream, bool is_queued)
 {
     for (size_t i = 0; plan && is_queued && i < plan->count; i++) {
         struct watched *const each = &plan->each[i];
-        if (can_protect() && add_watch(each) && protect(&each->watch))
+        if (can_protect_host_pages() && add_watch(each) && protect(&each->watch))
             continue;
         count_unchecked(UNCHECKED_HOST_MEMORY);
-        plan->may_be_polled |= each->watch.has_old_bytes;
+        plan->may_be_polled |= each->watch.is_flag;
     }
+    for (size_t i = 0; plan && i < plan->count; i++)
+        free_old_contents(plan->each[i].old);
     if (plan && is_queued && plan->may_be_polled)
         note_stream_wait(stream);
     free(plan);
@@ -250,5 +331,6 @@ void end_finished_watches(void)
 void end_watches_in(uint64_t start, uint64_t size)
 {
     settle_host_touches();
+    stop_awaiting_reads_in(start, size);
     end_watches(start, size);
 }

@@ -112,13 +112,13 @@ static const struct tracked_buffer *follow_copies(const struct tracked_buffer *b
     return buffer;
 }
 
-static bool is_grid_short(struct work *kernel, const struct buffer_name *buffer, uint64_t address)
+static enum grid_shortage find_shortage(struct work *kernel, const struct buffer_name *buffer,
+                                        uint64_t address)
 {
     const struct launch_window window = {&kernel->launch, footprint_of(kernel), address,
                                          buffer->start + buffer->size - address};
-    struct access missing;
     SCOPED_CHARGE;
-    return window.footprint && find_write_beyond_grid(&window, SIMULATED_STEPS, &missing);
+    return window.footprint ? find_grid_shortage(&window, SIMULATED_STEPS) : GRID_NOT_SHORT;
 }
 
 struct unwritten_use describe_unwritten(const struct tracked_buffer *buffer, uint64_t address)
@@ -129,7 +129,10 @@ struct unwritten_use describe_unwritten(const struct tracked_buffer *buffer, uin
     if (!writer)
         return use;
     use.writer = party_of(writer, NULL, true);
-    use.is_grid_short =
-        writer->name.kind == WORK_KERNEL && is_grid_short(writer, &buffer->name, address);
+    const enum grid_shortage shortage = writer->name.kind == WORK_KERNEL
+                                            ? find_shortage(writer, &buffer->name, address)
+                                            : GRID_NOT_SHORT;
+    use.is_grid_short = shortage != GRID_NOT_SHORT;
+    use.is_grid_rounded_down = shortage == GRID_ROUNDED_DOWN;
     return use;
 }

@@ -4,6 +4,7 @@
 #include "agent/accesses/lock.h"
 #include "agent/accesses/waits.h"
 #include "agent/unwritten/contents.h"
+#include "agent/unwritten/host_reads.h"
 #include "agent/unwritten/pattern.h"
 #include "agent/unwritten/verdict.h"
 
@@ -41,10 +42,18 @@ static uint32_t downloaded_word(const struct work *work, uint64_t index)
     return word;
 }
 
+static void judge_download(const struct unwritten_use *use, const struct work *work, uint64_t index)
+{
+    const struct rows *const rows = &work->rows[DESTINATION];
+    judge_unwritten_use(use);
+    await_read_of_download(use, rows, address_at(rows, index));
+}
+
 /* Spare room gives results of the same kind, but not from the download's first word on. */
 static bool check_results(const struct work *work, const struct derived_bytes *derived)
 {
     bool has_any = false;
+    uint64_t first = 0;
     bool has_first = looks_unwritten(downloaded_word(work, 0));
     for (size_t i = 0; i < derived->count; i++) {
         const struct derived_word word = derived->words[i];
@@ -52,15 +61,17 @@ static bool check_results(const struct work *work, const struct derived_bytes *d
         const bool is_there = is_in_rows(&work->rows[SOURCE], word.address, 1) &&
                               index + WORD_SIZE <= work->name.size &&
                               downloaded_word(work, index) == word.value;
+        first = is_there && !has_any ? index : first;
         has_any |= is_there;
         has_first |= is_there && index == 0;
     }
+    if (!has_any)
+        return false;
     struct unwritten_use use = derived->origin;
     use.download = party_of(work, NULL, false);
-    use.is_proved = use.is_grid_short || (derived->is_whole && has_first);
-    if (has_any)
-        judge_unwritten_use(&use);
-    return has_any;
+    use.is_proved = use.is_grid_rounded_down || (derived->is_whole && has_first);
+    judge_download(&use, work, first);
+    return true;
 }
 
 /* A short gap between written bytes is taken for a struct's padding. */
@@ -88,9 +99,9 @@ static void check_for_pattern(const struct work *work)
     unlock_accesses();
     use.reader = party_of(work, NULL, false);
     use.count = count;
-    use.is_proved = use.is_grid_short;
+    use.is_proved = use.is_grid_rounded_down;
     if (buffer)
-        judge_unwritten_use(&use);
+        judge_download(&use, work, first);
 }
 
 void check_download(const struct work *work, CUstream stream, bool is_done)

@@ -3,6 +3,7 @@
 #include "agent/accesses/budget.h"
 #include "agent/accesses/lock.h"
 #include "agent/unwritten/contents.h"
+#include "agent/unwritten/host_reads.h"
 #include "agent/unwritten/pattern.h"
 #include "agent/unwritten/verdict.h"
 
@@ -222,7 +223,10 @@ static void keep_in_buffer(const struct derived_bytes *derived)
     struct tracked_buffer *const buffer = tracked_buffer_at(derived->words[0].address);
     if (buffer && (derived->origin.has_result || !buffer->derived))
         keep_derived_bytes(buffer, derived);
+    const bool is_managed = buffer && buffer->memory == MANAGED_BUFFER;
     unlock_accesses();
+    if (is_managed && derived->origin.has_result)
+        await_read_of_managed(&derived->origin, derived->words[0].address, derived->words[0].value);
 }
 
 static void note_results(const struct suspicion *suspicion, struct device_bytes *memory)

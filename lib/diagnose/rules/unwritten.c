@@ -12,6 +12,8 @@ static const char *consequence_of(const struct unwritten_use *use)
         return "the value becomes part of an address";
     if (!use->has_result)
         return "it is still unwritten when it is downloaded";
+    if (use->host_site)
+        return "the host reads a result that depends on it";
     return use->download.work.kind ? "a result that depends on it is downloaded"
                                    : "a result depends on it";
 }
@@ -36,7 +38,8 @@ static void advise(const struct unwritten_use *use, const char *writer, bool is_
                    cucheck_report *report)
 {
     if (use->is_grid_short)
-        report_add_hint(report, "launch %s with enough blocks, rounding the division up", writer);
+        report_add_hint(report, "launch %s with enough blocks%s", writer,
+                        use->is_grid_rounded_down ? ", rounding the division up" : "");
     else if (use->writer.work.kind == WORK_KERNEL)
         report_add_hint(report, "check that %s covers all that is read", writer);
     else if (use->writer.work.kind)
@@ -71,6 +74,8 @@ bool rule_unwritten(const struct facts *facts, cucheck_report *report)
                               : (struct phrase){""};
     if (use->download.work.kind)
         note_party(report, &facts->view, "result", &use->download, false);
+    if (use->host_site)
+        report_add_saved_note(report, "used", "by the host", site_in(record, use->host_site));
     advise(use, writer.text, is_from_script(record, &use->reader), report);
     return true;
 }

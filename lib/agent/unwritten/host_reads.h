@@ -1,0 +1,16 @@
+/* What may be only spare room is no longer in doubt once the host's own code reads it. Call these
+ * without the lock. */
+#ifndef AGENT_UNWRITTEN_HOST_READS_H
+#define AGENT_UNWRITTEN_HOST_READS_H
+
+#include "intercept/copy_ends.h"
+#include "protocol/finding.h"
+
+/* `address` is of a word that the use accounts for, in the rows that a download has filled. */
+void await_read_of_download(const struct unwritten_use *use, const struct rows *rows,
+                            uint64_t address);
+
+/* For a kernel's result in managed memory. */
+void await_read_of_managed(const struct unwritten_use *use, uint64_t address, uint32_t value);
+
+#endif
