@@ -63,6 +63,7 @@
     X(module_function, cuModuleGetFunction, , 2000) \
     X(module_variable, cuModuleGetGlobal, _v2, 3020) \
     X(library_variable, cuLibraryGetGlobal, , 12000) \
+    X(library_managed, cuLibraryGetManaged, , 12000) \
     X(link_create, cuLinkCreate, _v2, 6050) \
     X(link_add, cuLinkAddData, _v2, 6050) \
     X(link_complete, cuLinkComplete, , 5050) \

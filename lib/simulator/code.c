@@ -40,3 +40,8 @@ const char *variable_of_code(const struct kernel_code *code, size_t index)
 {
     return index < code->variable_count ? code->variables[index].symbol : NULL;
 }
+
+bool is_variable_managed(const struct kernel_code *code, size_t index)
+{
+    return code->variables[index].is_managed;
+}

@@ -15,6 +15,7 @@ void free_kernel_code(struct kernel_code *code);
 /* The __device__ variables whose addresses it takes, by their symbols. NULL past the last. */
 enum { MAX_VARIABLES = 16 };
 const char *variable_of_code(const struct kernel_code *code, size_t index);
+bool is_variable_managed(const struct kernel_code *code, size_t index);
 
 /* What any of its threads may do, with any arguments. */
 struct code_traits {

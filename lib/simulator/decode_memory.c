@@ -153,7 +153,7 @@ static enum memory_space space_of(unsigned number)
 
 void decode_memory_access(const struct decoder *decoder)
 {
-    enum { EXCHANGE = 8 };
+    enum { ADD = 0, EXCHANGE = 8 };
     struct op *const op = decoder->op;
     const unsigned number = decoder->number;
     const enum op_kind kind = op->kind;
@@ -161,8 +161,10 @@ void decode_memory_access(const struct decoder *decoder)
     op->memory.offset = (int32_t)signed_bits_at(op->bits, 40, 24);
     op->memory.ignores_old_value =
         (number == ATOM || number == ATOMG) && op_field(op, 87, 4) == EXCHANGE;
+    op->memory.adds_integer = (number == ATOM || number == ATOMG || number == RED) &&
+                              op_field(op, 87, number == RED ? 3 : 4) == ADD;
     op->operands[BASE] = register_operand(decoder, 24, false);
-    if (kind == OP_STORE)
+    if (kind == OP_STORE || op->memory.adds_integer)
         op->operands[DATA] = register_operand(decoder, 32, false);
     if (number == LDG || number == LD)
         op->tests[0] = (uint8_t)((op_field(op, 64, 3) ^ 7U) | (op_flag(op, 67) ? NEGATED : 0));

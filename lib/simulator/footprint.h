@@ -43,7 +43,7 @@ struct access {
     bool is_unwritten;     /* for a read or an atomic: the view called them MEMORY_UNWRITTEN */
     bool has_value;        /* for a write: `value` has its first 8 bytes or fewer */
     uint64_t value;
-    uint64_t computed_from; /* for a write: unwritten bytes that its value depends on, or 0 */
+    uint64_t computed_from; /* unwritten bytes that a stored or added value depends on, or 0 */
     bool is_copy;           /* and it holds them unchanged */
 };
 

@@ -63,6 +63,7 @@ enum op_kind {
     OP_VOTE,
     OP_ELECT,
     OP_SHUFFLE,
+    OP_REDUCE,
 
     OP_LOAD_CONSTANT,
     OP_LOAD,
@@ -144,6 +145,7 @@ struct op {
             bool is_strong;
             bool is_noncoherent;
             bool ignores_old_value;
+            bool adds_integer;
         } memory;
         struct {
             uint32_t target;       /* or where its targets start in the kernel's list */

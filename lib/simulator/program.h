@@ -27,6 +27,7 @@ struct kernel_code {
     uint32_t variable_count;
     struct variable {
         uint32_t entry; /* its offset in constant bank 4 */
+        bool is_managed;
         char *symbol;
     } variables[MAX_VARIABLES];
 

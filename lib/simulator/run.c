@@ -46,6 +46,16 @@ static void execute_opaque(struct thread *thread, const struct op *op)
     execute_unknown(thread, op, 0);
 }
 
+/* The other lanes' terms are unknown, but a sum depends on this one's. */
+static void execute_reduce(struct thread *thread, const struct op *op)
+{
+    enum { SUM = 3 };
+    const struct cell own = read_operand(thread, &op->operands[0], 0);
+    execute_unknown(thread, op, 0);
+    if (op_field(op, 78, 3) == SUM && own.taint && own.role != ROLE_REARRANGED)
+        write_result(thread, op, 0, tainted_cell(own, own.bits, ROLE_NONE, own.flags));
+}
+
 static void execute_nothing(struct thread *thread, const struct op *op)
 {
     (void)thread;
@@ -133,6 +143,7 @@ static executor *const executors[OP_BRANCH] = {
     [OP_VOTE] = execute_vote,
     [OP_ELECT] = execute_elect,
     [OP_SHUFFLE] = execute_shuffle,
+    [OP_REDUCE] = execute_reduce,
     [OP_LOAD_CONSTANT] = execute_load_constant,
     [OP_LOAD] = execute_load,
     [OP_STORE] = execute_store,

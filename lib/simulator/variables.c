@@ -19,8 +19,8 @@ static bool is_plain_variable(const struct cubin *cubin, size_t table,
                               const struct relocation *relocation)
 {
     const struct cubin_symbol *const symbol = &relocation->symbol;
-    return !symbol->is_function && !symbol->is_managed && *symbol->name != '$' &&
-           strncmp(symbol->name, "__cu", 4) != 0 && !relocation->addend &&
+    return !symbol->is_function && *symbol->name != '$' && strncmp(symbol->name, "__cu", 4) != 0 &&
+           !relocation->addend &&
            !word_in(cubin_section(cubin, table).bytes, relocation->offset / 4) &&
            strncmp(cubin_section(cubin, symbol->section).name, ".nv.global", 10) == 0;
 }
@@ -33,7 +33,7 @@ static void add_if_used(struct kernel_code *code, const struct relocation *reloc
     char *const symbol = at < code->count ? strdup(relocation->symbol.name) : NULL;
     if (symbol)
         code->variables[code->variable_count++] =
-            (struct variable){(uint32_t)relocation->offset, symbol};
+            (struct variable){(uint32_t)relocation->offset, relocation->symbol.is_managed, symbol};
 }
 
 void list_variables(struct kernel_code *code, const struct cubin *cubin, size_t table)

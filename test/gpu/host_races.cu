@@ -142,6 +142,21 @@ CASE(managed_no_fence)
     expect_value(seen, 1);
 }
 
+static __managed__ float managed_result;
+
+static __global__ void set_managed_result(float value)
+{
+    managed_result = value;
+}
+
+CASE(managed_variable_read_early)
+{
+    set_managed_result<<<1, 1>>>(3); // line: first
+    synchronize_if_fixed(nullptr);
+    const float seen = managed_result; // line: second
+    expect_value(seen, 3);
+}
+
 CASE(mapped_read_early)
 {
     float *x = pinned(0);

@@ -29,6 +29,21 @@ CASE(integer_atomics_without_memset)
     expect(bins, blocks, threads);
 }
 
+static __global__ void sum_integers(int *total, const int *in)
+{
+    atomicAdd(total, in[thread_index()]);
+}
+
+// No NaN shows in the sum, and the program only prints it.
+CASE(integers_summed_after_a_short_memset)
+{
+    int *const total = filled<int>(0, 1);
+    int *const x = unwritten<int>(); // line: allocated
+    OK(cudaMemset(x, 0, fixed ? bytes : count));
+    sum_integers<<<blocks, threads>>>(total, x); // line: reader
+    printf("%d\n", downloaded(total, 1)[0]);
+}
+
 CASE(missing_upload)
 {
     const std::vector<float> host(count, 0);

@@ -481,6 +481,15 @@ static void short_upload(void)
         exit(3);
 }
 
+static void small_gaps(void)
+{
+    allocate_fresh();
+    OK(cuMemsetD32Async(fresh + 4, 0, HALF - 1, NULL));
+    OK(cuMemsetD32Async(fresh + SIZE / 2 + 4, 0, HALF - 1, NULL));
+    OK(cuMemcpyDtoH(pageable, fresh, is("padding") ? SIZE : SIZE / 2));
+    exit(3);
+}
+
 static void pattern(void)
 {
     float values[2];
@@ -543,6 +552,8 @@ static void deciding_branch(void)
 {
     allocate_fresh();
     LAUNCH(keep_larger, NULL, data, fresh, 0, COUNT); /* line: decider */
+    if (is("unseen"))
+        exit(3);
     OK(cuMemcpyDtoH(pageable, fresh, SIZE));
     if (is("failing"))
         exit(3);
@@ -793,6 +804,7 @@ int main(int argc, char **argv)
                  CASE(managed_memory),
                  CASE(polling),
                  CASE(short_upload),
+                 CASE(small_gaps),
                  CASE(pattern),
                  CASE(wild_index),
                  CASE(missing_memset),

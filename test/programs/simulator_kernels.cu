@@ -128,6 +128,9 @@ KERNEL(gather) { out[INDEX] = in[in[INDEX]]; }
 KERNEL(gather_checked) { if ((unsigned)in[INDEX] < (unsigned)n) out[INDEX] = in[in[INDEX]]; }
 KERNEL(copy) { out[INDEX] = in[INDEX]; }
 KERNEL(copy_pairs) { ((int2 *)out)[INDEX] = ((int2 *)in)[INDEX]; }
+KERNEL(sum_up) { atomicAdd(out, in[INDEX]); }
+KERNEL(sum_apart) { atomicAdd(out + INDEX, in[INDEX]); }
+KERNEL(largest) { atomicMax(out, in[INDEX]); }
 KERNEL(add_one) { out[INDEX] = in[INDEX] + 1; }
 KERNEL(add_floats) { ((float *)out)[INDEX] = __expf(((float *)in)[INDEX]) * 2 + (float)n; }
 KERNEL(add_halves) { ((__half *)out)[INDEX] = __hadd(((__half *)in)[INDEX], __float2half(1)); }

@@ -269,6 +269,13 @@ test_a_short_upload_is_reported_only_if_the_process_fails() {
     [ ! -s output ] || fail "a whole upload is not quiet:"
 }
 
+test_a_lone_gap_is_no_padding() {
+    checked 3 small_gaps
+    has 'brings the host 4 bytes that nothing had written, from byte 0 of'
+    checked 3 small_gaps padding
+    [ ! -s output ] || fail "padding is not quiet:"
+}
+
 test_a_wild_index() {
     checked 1 wild_index
     only_report UNWRITTEN
@@ -304,6 +311,10 @@ test_an_unwritten_value_that_only_decides_a_branch() {
     has 'it is still unwritten when it is downloaded'
     lacks 'a result'
     leaves_out '1 use of unwritten bytes' deciding_branch
+    checked 3 deciding_branch unseen
+    only_report UNWRITTEN
+    has 'this may be why'
+    lacks 'downloaded'
 }
 
 test_an_operation_of_nccl() {

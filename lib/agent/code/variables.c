@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-static struct buffer_name find_variable(CUfunction handle, bool is_of_library, const char *symbol)
+static struct buffer_name find_variable(CUfunction handle, bool is_of_library, const char *symbol,
+                                        bool is_managed)
 {
     const struct driver *const driver = driver_if_loaded();
     CUlibrary library = NULL;
@@ -16,7 +17,8 @@ static struct buffer_name find_variable(CUfunction handle, bool is_of_library, c
     size_t size = 0;
     SCOPED_RELAXED_CAPTURE(driver);
     if (is_of_library && driver->kernel_library(&library, (CUkernel)handle) == CUDA_SUCCESS)
-        driver->library_variable(&start, &size, library, symbol);
+        (is_managed ? driver->library_managed : driver->library_variable)(&start, &size, library,
+                                                                          symbol);
     else if (!is_of_library && driver->function_module(&module, handle) == CUDA_SUCCESS)
         driver->module_variable(&start, &size, module, symbol);
     return (struct buffer_name){start, size, .kind = BORROWED_BUFFER};
@@ -32,11 +34,16 @@ struct kernel_variables *find_variables(const struct kernel_code *code, CUfuncti
     variables->context = current_context();
     variables->life = context_life(variables->context);
     for (size_t i = 0; variable_of_code(code, i); i++) {
+        const bool is_managed = is_variable_managed(code, i);
         const struct buffer_name found =
-            find_variable(handle, is_of_library, variable_of_code(code, i));
+            find_variable(handle, is_of_library, variable_of_code(code, i), is_managed);
         lock_accesses();
-        if (found.start && track_buffer(found, variables->context))
+        struct tracked_buffer *const buffer =
+            found.start ? track_buffer(found, variables->context) : NULL;
+        if (buffer)
             variables->addresses[i] = found.start;
+        if (buffer && is_managed)
+            buffer->memory = MANAGED_BUFFER;
         unlock_accesses();
     }
     return variables;

@@ -1,4 +1,4 @@
-/* Where a kernel's __device__ variables are. */
+/* Where a kernel's __device__ and __managed__ variables are. */
 #ifndef AGENT_CODE_VARIABLES_H
 #define AGENT_CODE_VARIABLES_H
 

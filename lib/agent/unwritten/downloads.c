@@ -9,8 +9,9 @@
 #include "agent/unwritten/verdict.h"
 
 #include <string.h>
+#include <unistd.h>
 
-enum { WORD_SIZE = sizeof(uint32_t), FIRST_SCANS = 4, LONGEST_PADDING = 12 };
+enum { WORD_SIZE = sizeof(uint32_t), FIRST_SCANS = 4, LONGEST_PADDING = 12, LONG_DOWNLOAD = 256 };
 
 /* An index counts the bytes of the copy, without the gaps between its rows. */
 static uint64_t address_at(const struct rows *rows, uint64_t index)
@@ -53,7 +54,7 @@ static void judge_download(const struct unwritten_use *use, const struct work *w
 static bool check_results(const struct work *work, const struct derived_bytes *derived)
 {
     bool has_any = false;
-    uint64_t first = 0;
+    uint64_t chosen = 0;
     bool has_first = looks_unwritten(downloaded_word(work, 0));
     for (size_t i = 0; i < derived->count; i++) {
         const struct derived_word word = derived->words[i];
@@ -61,7 +62,8 @@ static bool check_results(const struct work *work, const struct derived_bytes *d
         const bool is_there = is_in_rows(&work->rows[SOURCE], word.address, 1) &&
                               index + WORD_SIZE <= work->name.size &&
                               downloaded_word(work, index) == word.value;
-        first = is_there && !has_any ? index : first;
+        /* The host may read only the first few, but their page can seldom be watched. */
+        chosen = is_there && (!has_any || chosen < (uint64_t)getpagesize()) ? index : chosen;
         has_any |= is_there;
         has_first |= is_there && index == 0;
     }
@@ -70,38 +72,53 @@ static bool check_results(const struct work *work, const struct derived_bytes *d
     struct unwritten_use use = derived->origin;
     use.download = party_of(work, NULL, false);
     use.is_proved = use.is_grid_rounded_down || (derived->is_whole && has_first);
-    judge_download(&use, work, first);
+    judge_download(&use, work, chosen);
     return true;
 }
 
-/* A short gap between written bytes is taken for a struct's padding. */
-static void check_for_pattern(const struct work *work)
+struct gaps {
+    uint64_t first;
+    uint64_t bytes; /* from there on */
+};
+
+/* A short gap between written bytes is taken for a struct's padding, unless it is the only one in a
+ * long download. */
+static struct gaps find_gaps(const struct work *work)
 {
     const uint64_t size = work->name.size / WORD_SIZE * WORD_SIZE;
+    struct gaps all = {0};
+    struct gaps unpadded = {0};
     uint64_t count = 0;
-    uint64_t first = 0;
     for (uint64_t index = 0, run = 0; index < size; index += WORD_SIZE) {
         run = downloaded_word(work, index) == FRESH_WORD ? run + WORD_SIZE : 0;
-        if (!count && run && (run > LONGEST_PADDING || run == size || index + WORD_SIZE == size)) {
-            first = index + WORD_SIZE - run;
-            count = run;
-        } else if (count && run) {
-            count += WORD_SIZE;
-        }
+        if (!run)
+            continue;
+        count += run == WORD_SIZE;
+        all = (struct gaps){all.bytes ? all.first : index, all.bytes + WORD_SIZE};
+        if (unpadded.bytes)
+            unpadded.bytes += WORD_SIZE;
+        else if (run > LONGEST_PADDING || index + WORD_SIZE == size)
+            unpadded = (struct gaps){index + WORD_SIZE - run, run};
     }
-    if (!count)
+    return count == 1 && size >= LONG_DOWNLOAD ? all : unpadded;
+}
+
+static void check_for_pattern(const struct work *work)
+{
+    const struct gaps gaps = find_gaps(work);
+    if (!gaps.bytes)
         return;
-    const uint64_t address = address_at(&work->rows[SOURCE], first);
+    const uint64_t address = address_at(&work->rows[SOURCE], gaps.first);
     lock_accesses();
     const struct tracked_buffer *const buffer = tracked_buffer_at(address);
     struct unwritten_use use =
         buffer ? describe_unwritten(buffer, address) : (struct unwritten_use){0};
     unlock_accesses();
     use.reader = party_of(work, NULL, false);
-    use.count = count;
+    use.count = gaps.bytes;
     use.is_proved = use.is_grid_rounded_down;
     if (buffer)
-        judge_download(&use, work, first);
+        judge_download(&use, work, gaps.first);
 }
 
 void check_download(const struct work *work, CUstream stream, bool is_done)

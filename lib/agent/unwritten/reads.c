@@ -94,19 +94,38 @@ static bool is_write_into(const struct access *access, struct table_key addresse
     return access->kind != ACCESS_READ && access->address - addresses.start < addresses.size;
 }
 
+static bool is_computed(const struct access *write)
+{
+    return write->computed_from || write->is_unwritten;
+}
+
+/* Of the accesses to one address, as of a sum's terms, the next that is of most interest. */
+static const struct access *next_write(const struct footprint *footprint,
+                                       struct table_key addresses, size_t *index)
+{
+    const struct access *best = NULL;
+    for (; *index < footprint->count; ++*index) {
+        const struct access *const each = &footprint->each[*index];
+        if (best && each->address != best->address)
+            break;
+        if (is_write_into(each, addresses) &&
+            (!best || (each->kind == ACCESS_ATOMIC && is_computed(each))))
+            best = each;
+    }
+    return best;
+}
+
 /* Evenly, from the first to the last. */
 static void sample_writes(const struct footprint *footprint, struct output *output)
 {
     size_t total = 0;
-    for (size_t i = 0; i < footprint->count; i++)
-        total += is_write_into(&footprint->each[i], output->addresses);
-    for (size_t i = 0, seen = 0; i < footprint->count; i++) {
-        if (!is_write_into(&footprint->each[i], output->addresses))
-            continue;
+    for (size_t i = 0; next_write(footprint, output->addresses, &i);)
+        total++;
+    const struct access *write = NULL;
+    for (size_t i = 0, seen = 0; (write = next_write(footprint, output->addresses, &i));)
         if (output->count < MOST_DERIVED_WORDS &&
             seen++ * (MOST_DERIVED_WORDS - 1) >= output->count * (total - 1))
-            output->writes[output->count++] = footprint->each[i];
-    }
+            output->writes[output->count++] = *write;
 }
 
 static void list_outputs(const struct work *work, const struct footprint *footprint,
@@ -179,11 +198,13 @@ struct suspicion *suspect_launch(const struct work *work, const struct footprint
     return suspicion;
 }
 
-/* Right data would hardly have that very value later, as it might 0 or 1.5. */
-static bool is_distinctive(uint32_t word)
+/* Right data would hardly have that very value later, as it might 0 or 1.5. Only an integer's
+ * atomic has a known term, and a sum of many may well end in zeros. */
+static bool is_distinctive(uint32_t word, const struct access *write)
 {
     const uint32_t small = 1 << 16;
-    return word > small && word < -small && (word & 0xfffU) != 0;
+    const bool is_large = word > small && word < -small;
+    return is_large && (write->kind == ACCESS_WRITE ? word & 0xfffU : write->computed_from) != 0;
 }
 
 static struct derived_bytes find_derived(const struct output *output, struct device_bytes *memory)
@@ -192,11 +213,10 @@ static struct derived_bytes find_derived(const struct output *output, struct dev
     uint32_t word = 0;
     for (size_t i = 0; i < output->count; i++) {
         const struct access *const write = &output->writes[i];
-        const bool is_computed = write->computed_from || write->is_unwritten;
         if (!read_word(memory, write->address, &word))
             continue;
-        if ((looks_unwritten(word) && (is_computed || !write->has_value)) ||
-            (is_computed && write->kind == ACCESS_WRITE && is_distinctive(word)))
+        if ((looks_unwritten(word) && (is_computed(write) || !write->has_value)) ||
+            (is_computed(write) && is_distinctive(word, write)))
             derived.words[derived.count++] =
                 (struct derived_word){word_holding(write->address), word};
         else
@@ -229,7 +249,8 @@ static void keep_in_buffer(const struct derived_bytes *derived)
         await_read_of_managed(&derived->origin, derived->words[0].address, derived->words[0].value);
 }
 
-static void note_results(const struct suspicion *suspicion, struct device_bytes *memory)
+static void note_results(const struct suspicion *suspicion, bool is_own,
+                         struct device_bytes *memory)
 {
     struct unwritten_use origin = suspicion->origin;
     origin.has_result = true;
@@ -244,9 +265,13 @@ static void note_results(const struct suspicion *suspicion, struct device_bytes 
     }
     if (has_result)
         judge_unwritten_use(&origin);
-    else if (!suspicion->origin.has_result) /* it may have decided a branch */
-        keep_in_buffer(&(struct derived_bytes){
-            suspicion->origin, false, 1, {{word_holding(suspicion->read.address), FRESH_WORD}}});
+    if (has_result || suspicion->origin.has_result)
+        return;
+    /* It may have decided a branch. Libraries read their padding and workspaces all the time. */
+    if (is_own)
+        judge_unwritten_use(&suspicion->origin);
+    keep_in_buffer(&(struct derived_bytes){
+        suspicion->origin, false, 1, {{word_holding(suspicion->read.address), FRESH_WORD}}});
 }
 
 void follow_suspicion(struct suspicion *suspicion, const struct work *work, CUstream stream,
@@ -257,7 +282,7 @@ void follow_suspicion(struct suspicion *suspicion, const struct work *work, CUst
     if (memory) {
         SCOPED_CHARGE;
         if (is_confirmed(&suspicion->read, memory))
-            note_results(suspicion, memory);
+            note_results(suspicion, work->is_own, memory);
     }
     close_device_bytes(memory);
     free(suspicion);

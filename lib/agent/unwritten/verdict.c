@@ -28,20 +28,26 @@ static bool is_new(const struct unwritten_use *use)
     return report_count < MOST_REPORTS;
 }
 
-static bool has_reached_host(const struct unwritten_use *use)
+/* How far it is known to have got. */
+static unsigned reach_of(const struct unwritten_use *use)
 {
-    return use->download.work.kind || use->reader.work.kind == WORK_DOWNLOAD;
+    if (use->download.work.kind || use->reader.work.kind == WORK_DOWNLOAD)
+        return 2;
+    return use->has_result || use->is_index;
 }
 
-/* The first are likeliest to be the cause, but one that has reached the host is likelier still. */
+/* The first are likeliest to be the cause, but one that has got further is likelier still. */
 static void keep_doubt(struct doubts *doubts, const struct unwritten_use *use)
 {
     size_t place = 0;
     while (place < doubts->count && !is_same_use(&doubts->each[place], use))
         place++;
-    for (size_t i = 0; place == KEPT_DOUBTS && has_reached_host(use) && i < KEPT_DOUBTS; i++)
-        place = has_reached_host(&doubts->each[i]) ? place : i;
-    if (place == KEPT_DOUBTS || (place < doubts->count && !has_reached_host(use)))
+    if (place == KEPT_DOUBTS) {
+        place = 0;
+        for (size_t i = 1; i < KEPT_DOUBTS; i++)
+            place = reach_of(&doubts->each[i]) <= reach_of(&doubts->each[place]) ? i : place;
+    }
+    if (place < doubts->count && reach_of(use) <= reach_of(&doubts->each[place]))
         return;
     doubts->each[place] = *use;
     doubts->count += place == doubts->count;

@@ -8,14 +8,15 @@
 
 static const char *consequence_of(const struct unwritten_use *use)
 {
+    const bool is_downloaded = use->download.work.kind;
     if (use->is_index)
-        return "the value becomes part of an address";
+        return ", and the value becomes part of an address";
     if (!use->has_result)
-        return "it is still unwritten when it is downloaded";
+        return is_downloaded ? ", and it is still unwritten when it is downloaded" : "";
     if (use->host_site)
-        return "the host reads a result that depends on it";
-    return use->download.work.kind ? "a result that depends on it is downloaded"
-                                   : "a result depends on it";
+        return ", and the host reads a result that depends on it";
+    return is_downloaded ? ", and a result that depends on it is downloaded"
+                         : ", and a result depends on it";
 }
 
 static void state_read(const struct unwritten_use *use, cucheck_report *report)
@@ -30,7 +31,7 @@ static void state_read(const struct unwritten_use *use, cucheck_report *report)
         return;
     }
     report_add_cause(report,
-                     "this kernel reads byte %" PRIu64 " of %s, which nothing had written, and %s",
+                     "this kernel reads byte %" PRIu64 " of %s, which nothing had written%s",
                      use->offset, name_buffer(&buffer).text, consequence_of(use));
 }
 
