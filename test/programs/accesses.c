@@ -449,6 +449,8 @@ static void polling(void)
         while (*flag != round)
             if (is("again"))
                 COPY(pinned, data, SIZE, one);
+            else if (is("other_wait"))
+                OK(cuStreamSynchronize(other));
         REQUIRE(pinned[9] == round);
     }
 }

@@ -159,7 +159,7 @@ test_a_kernel_that_cannot_be_read_may_wait_for_a_flag() { checked 0 waiting_kern
 test_flags_for_the_host() {
     passes pinned_flag ''
     passes downloaded_flag ''
-    passes polling flag last_word again
+    passes polling flag last_word again other_wait
 }
 
 test_a_flag_that_no_argument_leads_to() { checked 0 pinned_flag indirect; }

@@ -3,7 +3,6 @@
 #include "agent/accesses/budget.h"
 #include "agent/accesses/lock.h"
 #include "agent/accesses/options.h"
-#include "agent/host_watch/host_watch.h"
 #include "agent/order/host.h"
 #include "agent/order/races.h"
 #include "agent/record/recorder.h"
@@ -89,10 +88,8 @@ void finish_work(struct pending_work *pending, CUstream stream, bool is_queued)
         note_wait_for_everything();
     else if (is_queued && pending->is_waited_for)
         note_stream_wait(stream);
-    if (is_queued && pending->is_waited_for) {
-        settle_host_touches();
-        end_finished_watches();
-    }
+    if (is_queued && pending->is_waited_for)
+        end_finished_watches(true);
     start_host_watches(pending->watches, stream, is_queued);
     lock_and_release_work(pending->work);
 }

@@ -1,7 +1,6 @@
 #include "agent/accesses/stream_calls.h"
 
 #include "agent/accesses/timeline.h"
-#include "agent/host_watch/host_watch.h"
 #include "agent/order/host.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/contexts.h"
@@ -83,10 +82,6 @@ static bool waits_for_everything(const struct driver_call *call)
 struct host_wait begin_host_wait(const struct driver_call *call)
 {
     const struct event *const event = &call->event;
-    /* A loop that polls memory may well query its stream too. */
-    if (event->sync == SYNC_CONTEXT ||
-        (event->sync == SYNC_PURE && strstr(call->hooked->name, "Synchronize")))
-        settle_host_touches();
     if (event->operation != OP_WAIT_EVENT && event->operation != OP_TIME_EVENTS)
         return (struct host_wait){0};
     return (struct host_wait){{count_records(first_event_of(call)), count_records(event->event)}};
@@ -107,5 +102,5 @@ void end_host_wait(const struct driver_call *call, struct host_wait wait)
     } else {
         return;
     }
-    end_finished_watches();
+    end_finished_watches(event->sync == SYNC_CONTEXT || strstr(call->hooked->name, "Synchronize"));
 }

@@ -63,8 +63,8 @@ void copy_past_watches(void *copy, uint64_t start, size_t size);
 /* Costs next to nothing while there is no watch. `is_over` runs with no lock held. */
 void end_host_watches(bool (*is_over)(uint64_t work));
 
-/* Reports the conflicts that were kept back in case the host was polling. Call it as the host
- * waits for the GPU, before the wait ends any watch, and at exit. It leaves out those whose watch
+/* Reports the conflicts that were kept back in case the host was polling. Call it before their
+ * watches end. It leaves out those whose watch
  * is over, since a second read could not be seen, and the first few reads of other live threads. */
 void settle_host_touches(void);
 

@@ -27,6 +27,7 @@ struct watched {
     struct old_contents *old;
     uint8_t context;
     bool is_managed;
+    bool was_read_early;
     bool is_gpu_busy; /* for longer than an early read could wait */
 };
 
@@ -128,6 +129,8 @@ static struct old_bytes note_early_read(const struct host_touch *touch)
     old.is_gpu_idle = context && await_idle_gpu(context);
     lock_accesses();
     watched = find_watch(touch->work);
+    if (watched)
+        watched->was_read_early = true;
     if (watched && context)
         watched->is_gpu_busy = !old.is_gpu_idle;
     unlock_accesses();
@@ -323,14 +326,33 @@ static void end_watches(uint64_t start, uint64_t size)
     end_host_watches(is_dropped);
 }
 
-void end_finished_watches(void)
+/* Of size 0 if there is none. */
+static struct host_watch take_finished_early_read(void)
 {
+    struct host_watch watch = {0};
+    lock_accesses();
+    for (struct watched *each = watches; !watch.size && each < watches + MOST_WATCHES; each++) {
+        if (each->work && each->was_read_early && has_passed(&host_clock, each->work->stamp)) {
+            each->was_read_early = false;
+            watch = each->watch;
+        }
+    }
+    unlock_accesses();
+    return watch;
+}
+
+/* A loop that polls memory may well query its stream too, or wait for other work. */
+void end_finished_watches(bool has_blocked)
+{
+    struct host_watch watch;
+    while (has_blocked && watch_count && (watch = take_finished_early_read()).size)
+        settle_host_touches_in(watch.start, watch.size);
     end_watches(0, 0);
 }
 
 void end_watches_in(uint64_t start, uint64_t size)
 {
-    settle_host_touches();
+    settle_host_touches_in(start, size);
     stop_awaiting_reads_in(start, size);
     end_watches(start, size);
 }

@@ -13,8 +13,8 @@ struct host_plan;
 struct host_plan *plan_host_watches(struct work *work);
 void start_host_watches(struct host_plan *plan, CUstream stream, bool is_queued);
 
-/* Once the host's clock has advanced. */
-void end_finished_watches(void);
+/* Once the host's clock has advanced, by a wait or by a query. */
+void end_finished_watches(bool has_blocked);
 
 void end_watches_in(uint64_t start, uint64_t size);
 
