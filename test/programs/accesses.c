@@ -753,6 +753,26 @@ static void long_run(void)
     REQUIRE(heap_in_use() < before + 8 * (size_t)STEPS);
 }
 
+static void *set_on_own_stream(void *unused)
+{
+    OK(cuMemsetD32Async(data, 1, COUNT, CU_STREAM_PER_THREAD));
+    OK(cuStreamSynchronize(CU_STREAM_PER_THREAD));
+    return unused;
+}
+
+static void thread_per_task(void)
+{
+    enum { TASKS = 1500 };
+    size_t before = 0;
+    for (int i = 0; i < 2 * TASKS; i++) {
+        pthread_t thread;
+        before = i == TASKS ? heap_in_use() : before;
+        REQUIRE(!pthread_create(&thread, NULL, set_on_own_stream, NULL) &&
+                !pthread_join(thread, NULL));
+    }
+    REQUIRE(heap_in_use() < before + 8 * (size_t)TASKS);
+}
+
 static void prepare(void)
 {
     CUcontext context = NULL;
@@ -823,6 +843,7 @@ int main(int argc, char **argv)
                  CASE(copy_to_graph_memory),
                  CASE(shared_memory),
                  CASE(freed_tensor),
+                 CASE(thread_per_task),
                  CASE(long_run)};
     variant = argc > 2 ? argv[2] : "";
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {

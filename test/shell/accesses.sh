@@ -439,6 +439,7 @@ test_the_closing_lines() {
 test_memory_does_not_grow() {
     checked 0 long_run
     checked 0 long_run waits
+    checked 0 thread_per_task
 }
 
 run_tests

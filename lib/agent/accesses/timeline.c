@@ -7,6 +7,8 @@
 #include "agent/registry/streams.h"
 #include "cuda/context.h"
 
+enum { MOST_THREAD_STREAMS = 1024 };
+
 struct event_state {
     struct table_key key;
     uint64_t records;
@@ -34,11 +36,28 @@ static struct stream_name name_stream(CUstream stream, uint64_t key)
     return (struct stream_name){key, made.is_non_blocking ? STREAM_NON_BLOCKING : STREAM_BLOCKING};
 }
 
+/* No call ends a thread's default stream, so only the latest are kept. The host is taken to have
+ * waited for the others, which can only hide a race. */
+static void make_room_for_thread(uint64_t key)
+{
+    static uint64_t keys[MOST_THREAD_STREAMS];
+    static size_t count;
+    uint64_t *const place = &keys[count++ % MOST_THREAD_STREAMS];
+    const struct stream_state *const oldest = *place ? find_in_table(&streams, *place, 1) : NULL;
+    if (oldest) {
+        join_clock(&host_clock, &oldest->clock);
+        free_entry(&streams, *place);
+    }
+    *place = key;
+}
+
 static struct stream_state *lock_and_add_stream(CUstream stream, uint64_t key)
 {
     const struct stream_name name = name_stream(stream, key);
     const uint8_t context = find_context_of_stream(stream);
     lock_accesses();
+    if (name.kind == STREAM_PER_THREAD)
+        make_room_for_thread(key);
     struct stream_state *const state = find_or_add_entry(&streams, key, sizeof *state);
     if (!state) {
         join_clock(&host_clock, clock_of_all_work());
