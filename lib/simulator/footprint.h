@@ -62,6 +62,10 @@ struct footprint {
 struct footprint *sample_footprint(const struct simulated_launch *launch, uint64_t steps);
 void free_footprint(struct footprint *footprint);
 
+/* Adds the thread that makes that access, and the first of its block, which may store a total. */
+void add_to_footprint(struct footprint *footprint, const struct simulated_launch *launch,
+                      const struct access *access, uint64_t steps);
+
 /* Some bytes, as one launch addresses them. */
 struct launch_window {
     const struct simulated_launch *launch;

@@ -255,6 +255,31 @@ struct footprint *sample_footprint(const struct simulated_launch *launch, uint64
     return footprint;
 }
 
+void add_to_footprint(struct footprint *footprint, const struct simulated_launch *launch,
+                      const struct access *access, uint64_t steps)
+{
+    struct simulation *const simulation = start_simulation(launch, steps);
+    if (!simulation)
+        return;
+    struct position position = position_of(access);
+    run_thread(simulation, &position, steps / 4);
+    memset(position.thread, 0, sizeof position.thread);
+    run_thread(simulation, &position, steps / 4);
+    const struct access_list *const added = &simulation->accesses;
+    struct access *const all =
+        added->count ? realloc(footprint->each, (footprint->count + added->count) * sizeof *all)
+                     : NULL;
+    if (all) {
+        memcpy(all + footprint->count, added->each, added->count * sizeof *all);
+        footprint->each = all;
+        footprint->count += added->count;
+        qsort(all, footprint->count, sizeof *all, by_address);
+    }
+    if (!footprint->wild_index.size)
+        footprint->wild_index = simulation->wild_index;
+    end_simulation(simulation);
+}
+
 void free_footprint(struct footprint *footprint)
 {
     if (footprint)

@@ -36,6 +36,21 @@ KERNEL(count_up)
     atomicAdd(to, 1);
 }
 
+KERNEL(sum_up)
+{
+    int sum = 0;
+    for (long i = own_index(first); i < end; i += static_cast<long>(gridDim.x) * blockDim.x)
+        sum += from[i];
+    atomicAdd(to, sum);
+}
+
+KERNEL(clear_and_sum_up)
+{
+    if (own_index(0) == 0)
+        *to = 0;
+    atomicAdd(to, from[own_index(first)]);
+}
+
 __device__ int table[256];
 
 KERNEL(set_table)

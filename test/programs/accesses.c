@@ -670,6 +670,54 @@ static void half_memset(void)
     use_download(results);
 }
 
+static void one_hole(void)
+{
+    const size_t hole = 12345;
+    OK(cuMemAlloc(&fresh, LONG_SIZE));
+    OK(cuMemAlloc(&results, LONG_SIZE));
+    OK(cuMemsetD32Async(fresh, 0, hole, NULL));
+    OK(cuMemsetD32Async(fresh + (hole + 1) * sizeof(int), 0, LONG_COUNT - hole - 1, NULL));
+    fake.run_kernel = play_long_add_one;
+    LAUNCH(add_one, NULL, results, fresh, 0, LONG_COUNT);
+    use_download(results);
+}
+
+static void play_large_total(void)
+{
+    *(int *)fake_gpu_view(fresh) = 123456789;
+}
+
+static void cleared_total(void)
+{
+    allocate_fresh();
+    fake.run_kernel = play_large_total;
+    LAUNCH(clear_and_sum_up, NULL, fresh, data, 0, COUNT);
+    OK(cuMemcpyDtoH(pageable, fresh, sizeof(int)));
+}
+
+enum { TERMS = 1000003, TERMS_SIZE = TERMS * sizeof(int) };
+
+static void play_sum_up(void)
+{
+    const unsigned *const from = fake_gpu_view(fresh);
+    unsigned *const to = fake_gpu_view(results);
+    for (size_t i = 0; i < TERMS; i++)
+        *to += from[i];
+}
+
+/* Each thread reads from all over a large input before it comes to the total. */
+static void long_sum(void)
+{
+    const size_t set = is("remainder") ? TERMS - 3 : is("half") ? TERMS / 2 : TERMS;
+    OK(cuMemAlloc(&fresh, TERMS_SIZE));
+    OK(cuMemsetD32Async(fresh, 1, set, NULL));
+    if (is("no_start"))
+        OK(cuMemAlloc(&results, sizeof(int)));
+    fake.run_kernel = play_sum_up;
+    LAUNCH_GRID(sum_up, 61, 0, NULL, results, fresh, 0, TERMS); /* line: long_sum */
+    OK(cuMemcpyDtoH(pageable, results, sizeof(int)));
+}
+
 static void managed_result(void)
 {
     allocate_fresh();
@@ -838,6 +886,9 @@ int main(int argc, char **argv)
                  CASE(rounded_grid),
                  CASE(half_grid),
                  CASE(half_memset),
+                 CASE(one_hole),
+                 CASE(cleared_total),
+                 CASE(long_sum),
                  CASE(managed_result),
                  CASE(convergence),
                  CASE(copy_to_graph_memory),

@@ -236,7 +236,7 @@ static void unwritten_when_optimised()
             usual(name).unwritten().accesses(ACCESS_ATOMIC, OUT);
         for (const memory_access &atomic : atomics)
             CHECK(atomic.computed_from == (strcmp(name, "largest") == 0 ? 0 : IN));
-        CHECK(!atomics.empty() || strcmp(name, "sum_apart") != 0);
+        CHECK(!atomics.empty() || strcmp(name, "sum_apart") != 0); /* sm_75 hides the others */
     }
     usual launch("gather");
     CHECK(launch.unwritten().sample().wild_index.address == IN &&

@@ -358,6 +358,25 @@ test_what_may_be_spare_room_is_a_bug_once_the_host_reads_it() {
     has 'the host reads a result that depends on it'
 }
 
+test_a_sum_of_many_integers() {
+    local variant
+    for variant in no_start half remainder; do
+        checked 1 long_sum $variant
+        only_report UNWRITTEN
+        leads_with long_sum
+    done
+    passes long_sum whole
+}
+
+test_a_hole_that_no_sampled_thread_reads() {
+    checked 1 one_hole
+    only_report UNWRITTEN
+    has 'reads byte 49380 of'
+    note used 'by the host' host_use
+}
+
+test_a_total_that_its_kernel_clears() { passes cleared_total ''; }
+
 test_a_result_in_managed_memory() {
     checked 1 managed_result
     only_report UNWRITTEN

@@ -330,7 +330,7 @@ CASE(a_word_of_a_large_download_may_be_polled)
     assert_true(reported == 0 && polled == 1 && can_write(0));
 }
 
-static size_t count_zeros(size_t size)
+__attribute__((noinline)) static size_t count_zeros(size_t size)
 {
     size_t zeros = 0;
     for (size_t i = 0; i < size; i++)
@@ -342,7 +342,7 @@ CASE(a_loop_may_search_a_whole_download_for_a_marker)
 {
     WATCH(1, 0, 3 * page, DOWNLOAD);
     memset((char *)as_gpu, 1, 3 * page);
-    for (volatile bool is_there = false; !is_there;)
+    for (volatile bool is_there = count_zeros(3 * page) == 0; !is_there;)
         is_there = count_zeros(3 * page) == 0;
     settle_host_touches();
     assert_true(reported == 0 && polled == 1);

@@ -16,4 +16,7 @@ void close_device_bytes(struct device_bytes *reader);
 /* False if they are in no buffer on the GPU, or too many pages have been read. */
 bool read_device_bytes(struct device_bytes *reader, uint64_t address, void *bytes, size_t size);
 
+/* The first aligned place in that range that holds the word, or 0. */
+uint64_t find_device_word(struct device_bytes *reader, uint64_t start, uint64_t end, uint32_t word);
+
 #endif

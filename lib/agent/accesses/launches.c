@@ -9,6 +9,7 @@
 #include "agent/order/races.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/shared_record.h"
+#include "agent/unwritten/gaps.h"
 #include "agent/unwritten/reads.h"
 #include "util/hash.h"
 
@@ -77,6 +78,7 @@ static void simulate_with_memory(struct pending_work *pending, CUstream stream,
     launch.memory = &view;
     work->footprint = memory.bytes ? sample_footprint(&launch, SIMULATED_STEPS) : NULL;
     if (work->footprint) {
+        add_reader_of_gap(work, &launch, memory.bytes);
         pending->suspicion = suspect_launch(work, work->footprint, memory.bytes);
         lock_accesses();
         keep_footprint(work, work->footprint);

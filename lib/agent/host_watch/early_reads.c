@@ -66,9 +66,13 @@ bool is_part_of_pass(const struct watched_thread *self, uint64_t address, const 
 static bool add_read(struct reader *reader, struct read read)
 {
     size_t of_same_address = 0;
-    for (const struct read *each = reader->reads; each < reader->reads + reader->count; each++) {
-        if (each->address == read.address && each->place == read.place && each->site == read.site)
+    for (struct read *each = reader->reads; each < reader->reads + reader->count; each++) {
+        const bool is_same = each->address == read.address && each->place == read.place;
+        if (is_same && each->site == read.site)
             return false;
+        if (is_same &&
+            reader->count == FIRST_READS) /* a loop's first round may have a stack of its own */
+            each->site = read.site;
         of_same_address += each->address == read.address;
     }
     if (of_same_address == FIRST_READS)

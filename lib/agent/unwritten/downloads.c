@@ -50,7 +50,8 @@ static void judge_download(const struct unwritten_use *use, const struct work *w
     await_read_of_download(use, rows, address_at(rows, index));
 }
 
-/* Spare room gives results of the same kind, but not from the download's first word on. */
+/* Spare room gives results of the same kind, but not from the download's first word on, and
+ * nothing is accumulated there. */
 static bool check_results(const struct work *work, const struct derived_bytes *derived)
 {
     bool has_any = false;
@@ -71,7 +72,8 @@ static bool check_results(const struct work *work, const struct derived_bytes *d
         return false;
     struct unwritten_use use = derived->origin;
     use.download = party_of(work, NULL, false);
-    use.is_proved = use.is_grid_rounded_down || (derived->is_whole && has_first);
+    use.is_proved = use.is_grid_rounded_down || (derived->is_whole && has_first) ||
+                    (use.is_atomic && use.has_result && !is_frameworks_array(&use.buffer));
     judge_download(&use, work, chosen);
     return true;
 }

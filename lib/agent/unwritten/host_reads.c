@@ -34,8 +34,8 @@ static void hear_read(uint64_t number, uint32_t site)
 /* A framework pads its arrays, and may convert all of one before it takes a slice. */
 static bool is_proved_by_read(const struct unwritten_use *use)
 {
-    const bool is_array = use->buffer.kind == PYTORCH_TENSOR || use->buffer.kind == CUPY_ARRAY;
-    return !use->is_proved && (use->is_grid_short || (use->has_result && !is_array));
+    return !use->is_proved &&
+           (use->is_grid_short || (use->has_result && !is_frameworks_array(&use->buffer)));
 }
 
 static bool is_worth_awaiting(const struct unwritten_use *use)

@@ -84,6 +84,7 @@ static bool find_origin(const struct work *work, const struct access *read,
     } else if (buffer) {
         *origin = describe_unwritten(buffer, read->address);
         origin->reader = party_of(work, read, false);
+        origin->is_atomic = read->kind == ACCESS_ATOMIC;
     }
     unlock_accesses();
     return buffer != NULL;
@@ -115,16 +116,17 @@ static const struct access *next_write(const struct footprint *footprint,
     return best;
 }
 
-/* Evenly, from the first to the last. */
+/* Evenly, from the first to the last; and the first that is known to be a result. */
 static void sample_writes(const struct footprint *footprint, struct output *output)
 {
     size_t total = 0;
-    for (size_t i = 0; next_write(footprint, output->addresses, &i);)
-        total++;
     const struct access *write = NULL;
-    for (size_t i = 0, seen = 0; (write = next_write(footprint, output->addresses, &i));)
+    const struct access *result = NULL;
+    for (size_t i = 0; (write = next_write(footprint, output->addresses, &i)); total++)
+        result = !result && is_computed(write) ? write : result;
+    for (size_t i = 0, seen = 0; (write = next_write(footprint, output->addresses, &i)); seen++)
         if (output->count < MOST_DERIVED_WORDS &&
-            seen++ * (MOST_DERIVED_WORDS - 1) >= output->count * (total - 1))
+            (write == result || seen * (MOST_DERIVED_WORDS - 1) >= output->count * (total - 1)))
             output->writes[output->count++] = *write;
 }
 
@@ -175,6 +177,18 @@ static bool is_led_astray(const struct work *work, const struct footprint *footp
     return is_astray;
 }
 
+/* Many a kernel has one thread clear a total, and trusts that it comes before the others. */
+static bool may_be_reset(const struct footprint *footprint, const struct access *read)
+{
+    bool may_be = read->kind == ACCESS_ATOMIC && footprint->is_cut;
+    for (size_t i = 0; read->kind == ACCESS_ATOMIC && i < footprint->count; i++) {
+        const struct access *const each = &footprint->each[i];
+        may_be |= read->address - each->address < each->size && each->kind != ACCESS_READ &&
+                  !each->is_unwritten;
+    }
+    return may_be;
+}
+
 struct suspicion *suspect_launch(const struct work *work, const struct footprint *footprint,
                                  struct device_bytes *memory)
 {
@@ -192,19 +206,19 @@ struct suspicion *suspect_launch(const struct work *work, const struct footprint
     if (!suspicion)
         return NULL;
     suspicion->read = *read;
-    suspicion->read.may_follow_write |= work->name.is_node;
+    suspicion->read.may_follow_write |= work->name.is_node || may_be_reset(footprint, read);
     suspicion->origin = origin;
     list_outputs(work, footprint, memory, suspicion);
     return suspicion;
 }
 
-/* Right data would hardly have that very value later, as it might 0 or 1.5. Only an integer's
- * atomic has a known term, and a sum of many may well end in zeros. */
+/* Right data would hardly have that very value later, as it might 0 or 1.5. But a sum of many terms
+ * may well end in zeros. */
 static bool is_distinctive(uint32_t word, const struct access *write)
 {
     const uint32_t small = 1 << 16;
     const bool is_large = word > small && word < -small;
-    return is_large && (write->kind == ACCESS_WRITE ? word & 0xfffU : write->computed_from) != 0;
+    return is_large && (write->kind == ACCESS_ATOMIC || (word & 0xfffU) != 0);
 }
 
 static struct derived_bytes find_derived(const struct output *output, struct device_bytes *memory)
@@ -233,7 +247,7 @@ static struct derived_bytes find_derived(const struct output *output, struct dev
 static bool is_confirmed(const struct access *read, struct device_bytes *memory)
 {
     uint32_t word = 0;
-    return (!read->may_follow_write && read->kind == ACCESS_READ) ||
+    return !read->may_follow_write ||
            (read_word(memory, read->address, &word) && looks_unwritten(word));
 }
 
@@ -267,8 +281,8 @@ static void note_results(const struct suspicion *suspicion, bool is_own,
         judge_unwritten_use(&origin);
     if (has_result || suspicion->origin.has_result)
         return;
-    /* It may have decided a branch. Libraries read their padding and workspaces all the time. */
-    if (is_own)
+    /* It may have decided a branch. A framework's own kernels often read padding. */
+    if (is_own || !is_frameworks_array(&origin.buffer))
         judge_unwritten_use(&suspicion->origin);
     keep_in_buffer(&(struct derived_bytes){
         suspicion->origin, false, 1, {{word_holding(suspicion->read.address), FRESH_WORD}}});
