@@ -467,6 +467,17 @@ static void convergence(void)
     }
 }
 
+static void late_read(void)
+{
+    volatile int *const pinned = new_pinned();
+    for (int round = 0; round < 100; round++) {
+        OK(cuStreamSynchronize(one));
+        COPY(pinned, data, SIZE, one);
+    }
+    order_by_variant();
+    pageable[0] = pinned[0];
+}
+
 static void allocate_fresh(void)
 {
     OK(cuMemAlloc(&fresh, SIZE)); /* line: fresh */
@@ -532,6 +543,19 @@ static void missing_memset(void)
     fake.run_kernel = play_add_one;
     LAUNCH(add_one, NULL, results, fresh, 0, COUNT); /* line: reader */
     OK(cuMemcpyDtoH(pageable, results, SIZE));       /* line: result */
+}
+
+static void late_memset(void)
+{
+    for (int round = 0; round < 100; round++) {
+        fake.run_kernel = play_add_one;
+        OK(cuMemAllocAsync(&fresh, SIZE, NULL));
+        if (round != 90 || is("whole"))
+            OK(cuMemsetD32Async(fresh, 0, COUNT, NULL));
+        LAUNCH(add_one, NULL, results, fresh, 0, COUNT);
+        OK(cuMemcpyDtoH(pageable, results, SIZE));
+        OK(cuMemFreeAsync(fresh, NULL));
+    }
 }
 
 static void accumulating_graph(void)
@@ -888,6 +912,8 @@ int main(int argc, char **argv)
                  CASE(half_memset),
                  CASE(one_hole),
                  CASE(cleared_total),
+                 CASE(late_read),
+                 CASE(late_memset),
                  CASE(long_sum),
                  CASE(managed_result),
                  CASE(convergence),

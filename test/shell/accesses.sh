@@ -385,6 +385,14 @@ test_a_result_in_managed_memory() {
     leaves_out '1 use of unwritten bytes' managed_result written_anew
 }
 
+test_a_bug_in_a_late_round() {
+    races late_read
+    passes late_read stream_wait
+    checked 1 late_memset
+    only_report UNWRITTEN
+    passes late_memset whole
+}
+
 test_each_check_has_its_own_name() {
     CHECKS=order races two_kernels
     CHECKS=order passes wild_index ''

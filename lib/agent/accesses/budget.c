@@ -10,8 +10,10 @@ enum { COUNTERS = 1 << 18, LATER_FACTOR_BITS = 3 };
 static const double first_allowance_ms = 5000;
 static const double share_for_first_checks = 0.25;
 static const double share_for_later_checks = 0.05;
+static const double allowance_for_extras_ms = 250;
+static const double share_for_extras = 0.03;
 
-static _Atomic double first_charge_ms, spent_ms;
+static _Atomic double first_charge_ms, spent_ms, extras_ms;
 
 static size_t slot_for(unsigned kind, uint64_t place)
 {
@@ -49,6 +51,17 @@ static bool has_time(double share)
 bool has_time_to_check(void)
 {
     return has_time(share_for_first_checks);
+}
+
+bool has_time_for_extras(void)
+{
+    const double run_ms = first_charge_ms == 0 ? 0 : monotonic_ms() - first_charge_ms;
+    return extras_ms < allowance_for_extras_ms + share_for_extras * run_ms;
+}
+
+void charge_extra(double ms)
+{
+    extras_ms = extras_ms + ms;
 }
 
 bool is_due(uint32_t chance, uint32_t first)

@@ -31,6 +31,11 @@ bool is_remembered(enum lesson lesson, uint64_t place);
 
 bool has_time_to_check(void);
 
+/* A check that costs little may also run when it is not due, while all such checks together have
+ * taken a small share of the run. */
+bool has_time_for_extras(void);
+void charge_extra(double ms);
+
 /* Charges the time until the end of the scope. */
 #define SCOPED_CHARGE \
     __attribute__((cleanup(charge_since), unused)) const double charged_from = monotonic_ms()

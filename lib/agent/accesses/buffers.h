@@ -29,6 +29,7 @@ struct tracked_buffer {
 
     /* For the check `unwritten`. */
     bool has_pattern;
+    bool was_given; /* to any work since its allocation */
     struct work *writer;
     struct derived_bytes *derived;
 };

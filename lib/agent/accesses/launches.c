@@ -110,8 +110,9 @@ void begin_launch(const struct driver_call *call, struct pending_work *pending)
     pending->work = work;
     work->name.site = call->found.site;
     struct work_needs needs = find_needs(work);
-    const uint32_t chance = count_chance(
-        CHECK_LAUNCH, hash_number(work->name.site, (uint64_t)work->name.kernel << 32U));
+    /* A late round that lacks its memset counts as a new place. */
+    const uint64_t place = (uint64_t)work->name.kernel << 32U | needs.untouched;
+    const uint32_t chance = count_chance(CHECK_LAUNCH, hash_number(work->name.site, place));
     const uint32_t first = needs.has_derived_bytes ? FIRST_LAUNCHES_ON_RESULTS
                            : needs.has_pattern     ? FIRST_LAUNCHES_ON_FRESH_MEMORY
                                                    : FIRST_LAUNCHES;

@@ -4,6 +4,7 @@
 #include "agent/accesses/lock.h"
 #include "agent/accesses/options.h"
 #include "agent/order/host.h"
+#include "agent/order/host_plans.h"
 #include "agent/order/races.h"
 #include "agent/record/recorder.h"
 #include "agent/registry/shared_record.h"
@@ -11,6 +12,12 @@
 #include "agent/unwritten/reads.h"
 
 struct access_options access_options;
+
+/* Few of a framework's arrays get the pattern, so theirs would change from launch to launch. */
+static bool is_untouched(const struct tracked_buffer *buffer)
+{
+    return buffer->has_pattern && !buffer->was_given && !is_frameworks_array(&buffer->name);
+}
 
 struct work_needs find_needs(struct work *work)
 {
@@ -23,6 +30,8 @@ struct work_needs find_needs(struct work *work)
     for (size_t i = 0; i < buffers.count; i++) {
         needs.is_visible_to_host |= is_visible_to_host(buffers.each[i]);
         needs.has_pattern |= buffers.each[i]->has_pattern;
+        if (is_untouched(buffers.each[i]))
+            needs.untouched |= 1U << i % 32;
         needs.has_derived_bytes |= has_results(buffers.each[i]);
     }
     unlock_accesses();

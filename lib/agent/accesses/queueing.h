@@ -20,6 +20,7 @@ struct work_needs {
     bool is_visible_to_host;
     bool has_pattern;
     bool has_derived_bytes;
+    uint32_t untouched; /* a bit for each buffer that nothing has been given yet */
 };
 
 struct work_needs find_needs(struct work *work);

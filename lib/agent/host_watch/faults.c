@@ -10,6 +10,7 @@
 #include "agent/host_watch/touches.h"
 #include "intercept/call.h"
 #include "intercept/event.h"
+#include "os/clock.h"
 
 #include <sys/mman.h>
 
@@ -19,6 +20,8 @@ struct page_touch {
     uint64_t address;
     bool is_write;
 };
+
+static _Atomic uint64_t touches_us;
 
 enum fault_kind { FAULT_OF_PROGRAM, FAULT_TO_RETRY, FAULT_ON_WATCH };
 
@@ -83,9 +86,8 @@ static bool judge_touch(const struct page_touch *touch, struct early_read *read)
     return false;
 }
 
-static void examine(void *data)
+static void examine_touch(const struct page_touch *touch)
 {
-    const struct page_touch *const touch = data;
     if (hooked_thread.call || hooked_thread.is_listening ||
         is_drivers_instruction(interrupted_instruction(touch->context))) {
         let_through_for_good(touch->address);
@@ -97,6 +99,19 @@ static void examine(void *data)
     if (!step_over(touch->self, touch->context, touch->address, is_early ? &read : NULL))
         assume_polling(read.work);
     assume_polling_of_lost_flags();
+}
+
+/* The two signals and the step's end take a few times as long as this part. */
+static void examine(void *touch)
+{
+    const double start = monotonic_ms();
+    examine_touch(touch);
+    touches_us += (uint64_t)(4000 * (monotonic_ms() - start));
+}
+
+double take_time_of_touches_ms(void)
+{
+    return (double)atomic_exchange(&touches_us, 0) / 1000;
 }
 
 bool take_fault(const siginfo_t *cause, ucontext_t *context)

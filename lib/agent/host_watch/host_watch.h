@@ -60,6 +60,9 @@ bool watch_host_memory(const struct host_watch *watch);
 /* A copy that is no touch, and ends no watch. */
 void copy_past_watches(void *copy, uint64_t start, size_t size);
 
+/* Roughly what the host's touches of watched pages have cost since the last call. */
+double take_time_of_touches_ms(void);
+
 /* Costs next to nothing while there is no watch. `is_over` runs with no lock held. */
 void end_host_watches(bool (*is_over)(uint64_t work));
 

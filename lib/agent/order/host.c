@@ -1,23 +1,17 @@
 #include "agent/order/host.h"
 
 #include "agent/accesses/budget.h"
-#include "agent/accesses/gpu_traits.h"
 #include "agent/accesses/lock.h"
 #include "agent/accesses/timeline.h"
-#include "agent/accesses/unchecked.h"
 #include "agent/accesses/waits.h"
 #include "agent/host_watch/first_read.h"
-#include "agent/order/old_contents.h"
 #include "agent/order/overlap.h"
 #include "agent/order/races.h"
 #include "agent/registry/contexts.h"
 #include "agent/registry/shared_record.h"
 #include "cuda/context.h"
-#include "util/hash.h"
 
-#include <stdlib.h>
-
-enum { FIRST_WATCHES = 16, MOST_WATCHES = 128, MOST_OF_WORK = 8, LARGEST_FLAG = 8 };
+enum { MOST_WATCHES = 128 };
 
 struct watched {
     struct host_watch watch;
@@ -26,15 +20,8 @@ struct watched {
     struct party conflict; /* the work's side of the touch that was judged last */
     struct old_contents *old;
     uint8_t context;
-    bool is_managed;
     bool was_read_early;
     bool is_gpu_busy; /* for longer than an early read could wait */
-};
-
-struct host_plan {
-    bool may_be_polled; /* though it is not watched */
-    size_t count;
-    struct watched each[MOST_OF_WORK];
 };
 
 static struct watched watches[MOST_WATCHES];
@@ -172,91 +159,24 @@ bool does_host_poll(void)
     return has_polled;
 }
 
-static void include_bytes(struct host_watch *watch, uint64_t start, uint64_t size, bool is_written)
+bool has_spare_watches(void)
 {
-    const uint64_t old_end = watch->start + watch->size;
-    const uint64_t end = watch->size && old_end > start + size ? old_end : start + size;
-    watch->start = watch->size && watch->start < start ? watch->start : start;
-    watch->size = end - watch->start;
-    watch->is_written |= is_written;
+    return watch_count < MOST_WATCHES / 2;
 }
 
-/* From the first to the last byte of the buffer that the work is known to touch. */
-static struct host_watch watch_for(struct work *work, const struct tracked_buffer *buffer)
+bool has_work_since_watch(const struct host_watch *watch)
 {
-    const struct buffer_name *const name = &buffer->name;
-    const struct footprint *const footprint = footprint_of(work);
-    struct host_watch watch = {.owns_pages = buffer->memory != REGISTERED_BUFFER};
-    for (size_t side = 0; side < SIDE_COUNT; side++)
-        if (work->rows[side].address - name->start < name->size)
-            include_bytes(&watch, work->rows[side].address, extent_of_work(work, side),
-                          side == DESTINATION);
-    for (size_t i = 0; footprint && i < footprint->count; i++) {
-        const struct access *const access = &footprint->each[i];
-        if (access->address - name->start < name->size)
-            include_bytes(&watch, access->address, access->size, access->kind != ACCESS_READ);
-    }
-    if (watch.size && watch.start + watch.size > name->start + name->size)
-        watch.size = name->start + name->size - watch.start;
-    watch.is_flag = watch.is_written && watch.size <= LARGEST_FLAG && is_host_memory(buffer);
-    return watch;
-}
-
-/* A loop that only downloads the same bytes again may be polling them. One that also computes has
- * used what it read. */
-static bool is_next_round(const struct work *work, const struct host_watch *watch)
-{
-    bool is_next = false;
+    bool has_work = false;
     lock_accesses();
     for (const struct watched *each = watches; each < watches + MOST_WATCHES; each++)
-        is_next |= each->work && each->watch.start - watch->start < watch->size &&
-                   (work->name.kind == WORK_KERNEL || has_work_after(each->work->stamp));
+        has_work |= each->work && each->watch.start - watch->start < watch->size &&
+                    has_work_after(each->work->stamp);
     unlock_accesses();
-    return is_next;
-}
-
-static void prepare_for_polling(struct watched *planned)
-{
-    const struct host_watch *const watch = &planned->watch;
-    if (!watch->is_written)
-        return;
-    if (is_next_round(planned->work, watch))
-        settle_host_touches_in(watch->start, watch->size);
-    /* On some systems, the host must not touch managed memory while any kernel runs. */
-    if (!planned->is_managed || gpu_has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS))
-        planned->old = copy_old_contents(watch->start, watch->size, planned->is_managed);
-    planned->context = current_context();
-}
-
-struct host_plan *plan_host_watches(struct work *work)
-{
-    const uint64_t place = hash_number(hash_number(0, work->name.site), work->name.node_site);
-    const bool is_watched = is_due(count_chance(CHECK_HOST, place), FIRST_WATCHES);
-    struct host_plan *const plan = is_watched || has_polled ? calloc(1, sizeof *plan) : NULL;
-    struct buffer_list buffers;
-    if (!plan)
-        return NULL;
-    plan->may_be_polled = !is_watched;
-    lock_accesses();
-    list_buffers_of(work, &buffers);
-    for (size_t i = 0; is_watched && i < buffers.count && plan->count < MOST_OF_WORK; i++) {
-        const struct tracked_buffer *const buffer = buffers.each[i];
-        const struct host_watch watch =
-            is_visible_to_host(buffer) ? watch_for(work, buffer) : (struct host_watch){0};
-        if (watch.size)
-            plan->each[plan->count++] = (struct watched){.watch = watch,
-                                                         .work = work,
-                                                         .buffer = buffer->name,
-                                                         .is_managed = !is_host_memory(buffer)};
-    }
-    unlock_accesses();
-    for (size_t i = 0; i < plan->count; i++)
-        prepare_for_polling(&plan->each[i]);
-    return plan;
+    return has_work;
 }
 
 /* False if there is no room. */
-static bool add_watch(struct watched *planned)
+static bool add_watch(struct planned_watch *planned)
 {
     static uint64_t last_number;
     bool is_added = false;
@@ -266,7 +186,11 @@ static bool add_watch(struct watched *planned)
         if (place->work)
             continue;
         planned->watch.work = last_number;
-        *place = *planned;
+        *place = (struct watched){.watch = planned->watch,
+                                  .work = planned->work,
+                                  .buffer = planned->buffer,
+                                  .old = planned->old,
+                                  .context = planned->context};
         planned->old = NULL;
         hold_work(place->work);
         watch_count++;
@@ -276,31 +200,16 @@ static bool add_watch(struct watched *planned)
     return is_added;
 }
 
-static bool protect(const struct host_watch *watch)
+bool begin_watch(struct planned_watch *planned)
 {
-    SCOPED_CHARGE;
-    if (watch_host_memory(watch))
+    if (!add_watch(planned))
+        return false;
+    if (watch_host_memory(&planned->watch))
         return true;
     lock_accesses();
-    drop_watch(find_watch(watch->work));
+    drop_watch(find_watch(planned->watch.work));
     unlock_accesses();
     return false;
-}
-
-void start_host_watches(struct host_plan *plan, CUstream stream, bool is_queued)
-{
-    for (size_t i = 0; plan && is_queued && i < plan->count; i++) {
-        struct watched *const each = &plan->each[i];
-        if (can_protect_host_pages() && add_watch(each) && protect(&each->watch))
-            continue;
-        count_unchecked(UNCHECKED_HOST_MEMORY);
-        plan->may_be_polled |= each->watch.is_flag;
-    }
-    for (size_t i = 0; plan && i < plan->count; i++)
-        free_old_contents(plan->each[i].old);
-    if (plan && is_queued && plan->may_be_polled)
-        note_stream_wait(stream);
-    free(plan);
 }
 
 static bool is_dropped(uint64_t number)

@@ -82,6 +82,7 @@ void note_contents_change(struct work *work, const struct buffer_list *buffers)
 {
     for (size_t i = 0; i < buffers->count; i++) {
         struct tracked_buffer *const buffer = buffers->each[i];
+        buffer->was_given |= work->name.kind != WORK_ALLOCATION;
         if (buffer->derived)
             drop_overwritten_words(buffer, work);
         if (buffer->has_pattern && is_seen_to_write(work, &buffer->name)) {
