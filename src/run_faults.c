@@ -391,12 +391,11 @@ static void report_kept_findings(struct faults *faults, struct process *process,
                                   .race = record->last.early_read};
     if (record->last.has_early_read)
         report(faults, process, &notice, answer);
-    if (process->has_faulted || !is_bad_ending(status))
-        return;
     notice.kind = NOTICE_UNWRITTEN;
     for (size_t i = 0; i < record->last.doubts.count && i < KEPT_DOUBTS; i++) {
         notice.unwritten = record->last.doubts.each[i];
-        report(faults, process, &notice, answer);
+        if (process->has_faulted ? notice.unwritten.is_unfinished : is_bad_ending(status))
+            report(faults, process, &notice, answer);
     }
 }
 

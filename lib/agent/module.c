@@ -1,6 +1,7 @@
 /* The way into watcher.so, which preload.so loads. */
 #include "agent/calls/strict.h"
 #include "agent/host_watch/host_watch.h"
+#include "agent/unwritten/host_reads.h"
 #include "agent/unwritten/verdict.h"
 #include "agent/watcher.h"
 
@@ -20,5 +21,6 @@ void cucheck_judge_test(bool has_failed)
 {
     judge_calls();
     settle_host_touches();
+    stop_awaiting_downloads(false);
     settle_doubts(has_failed);
 }

@@ -75,7 +75,7 @@ struct unwritten_use {
     uint64_t count;     /* of the bytes in that download that were never written */
     uint32_t host_site; /* where the host has read them, or that result; 0 if it was not seen */
     uint8_t is_index;
-    uint8_t is_atomic;
+    uint8_t is_unfinished; /* the reader was not seen to end */
     uint8_t has_result;    /* the kernel has stored something that it computed from them */
     uint8_t is_grid_short; /* the writer's */
     uint8_t is_grid_rounded_down;

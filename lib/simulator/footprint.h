@@ -41,6 +41,7 @@ struct access {
     bool follows_trigger;  /* this thread may have let the next kernel start */
     bool may_follow_write; /* for a read: the same launch may have written those bytes first */
     bool is_unwritten;     /* for a read or an atomic: the view called them MEMORY_UNWRITTEN */
+    bool is_sum;           /* for an atomic: it adds an integer */
     bool has_value;        /* for a write: `value` has its first 8 bytes or fewer */
     uint64_t value;
     uint64_t computed_from; /* unwritten bytes that a stored or added value depends on, or 0 */

@@ -284,7 +284,8 @@ void execute_atomic(struct thread *thread, const struct op *op)
             !op->memory.ignores_old_value &&
             view_memory(thread, access.address, words, access.size) == MEMORY_UNWRITTEN;
         const struct cell term = read_operand(thread, &op->operands[DATA], 0);
-        if (op->memory.adds_integer && origin_of(op, term) != IS_CLEAN)
+        access.is_sum = op->memory.adds_integer;
+        if (access.is_sum && origin_of(op, term) != IS_CLEAN)
             access.computed_from = thread->taints[term.taint - 1].address;
         report_access(thread, &access);
         note_write(thread, access.address, access.size);

@@ -410,6 +410,48 @@ CASE(warm_up_on_fresh_memory)
     expect(y, 2);
 }
 
+CASE(warm_up_with_downloads)
+{
+    std::vector<float> host(count);
+    float *x = unwritten();
+    for (int i = 0; i < 3; i++) {
+        add<<<blocks, threads>>>(x, 1);
+        OK(cudaMemcpy(host.data(), x, bytes, to_host));
+    }
+    fill<<<blocks, threads>>>(x, 1);
+    expect(x, 1);
+}
+
+static __global__ void count_or_discard(int *bins)
+{
+    atomicAdd(&bins[min(thread_index(), used)], 1);
+}
+
+// The last bin only takes what is out of range.
+CASE(bin_for_discarded_values)
+{
+    int *const bins = unwritten<int>(used + 1);
+    OK(cudaMemset(bins, 0, used * sizeof(int)));
+    count_or_discard<<<1, threads>>>(bins);
+    expect_on_host(downloaded(bins, used + 1).data(), 1, used);
+}
+
+static __global__ void set_odd_bits(unsigned *words)
+{
+    const unsigned bit = 1U << threadIdx.x % 32;
+    if (threadIdx.x % 2)
+        atomicOr(&words[threadIdx.x / 32], bit);
+    else
+        atomicAnd(&words[threadIdx.x / 32], ~bit);
+}
+
+CASE(every_bit_set_or_cleared)
+{
+    auto *const words = unwritten<unsigned>(threads / 32);
+    set_odd_bits<<<1, threads>>>(words);
+    expect(words, 0xaaaaaaaaU, threads / 32);
+}
+
 static __global__ void swap_through(float *out, float *scratch)
 {
     const int i = thread_index();

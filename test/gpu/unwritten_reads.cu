@@ -146,6 +146,22 @@ CASE(unwritten_index)
     expect(y, 1);
 }
 
+static __global__ void append(float *list, int *length)
+{
+    list[atomicAdd(length, 1)] = 1;
+}
+
+// The kernel faults, and its report alone would not say why.
+CASE(counter_of_a_list_without_a_start)
+{
+    float *list = filled(0);
+    int *const length = unwritten<int>(1); // line: allocated
+    if (fixed)
+        OK(cudaMemset(length, 0, sizeof(int)));
+    append<<<1, threads>>>(list, length); // line: reader
+    expect(list, 1, threads);
+}
+
 static __global__ void add_bias(float *out, const float *bias, float slope)
 {
     const int i = thread_index();

@@ -490,6 +490,8 @@ static void short_upload(void)
     OK(cuMemcpyDtoH(pageable, fresh, SIZE));                       /* line: raw_download */
     if (is("aborts"))
         abort();
+    if (is("killed"))
+        raise(SIGKILL);
     if (!is("passes"))
         exit(3);
 }
@@ -497,9 +499,10 @@ static void short_upload(void)
 static void small_gaps(void)
 {
     allocate_fresh();
-    OK(cuMemsetD32Async(fresh + 4, 0, HALF - 1, NULL));
-    OK(cuMemsetD32Async(fresh + SIZE / 2 + 4, 0, HALF - 1, NULL));
-    OK(cuMemcpyDtoH(pageable, fresh, is("padding") ? SIZE : SIZE / 2));
+    const size_t period = is("padding") ? 32 : SIZE / 2;
+    for (size_t start = 0; start < SIZE; start += period)
+        OK(cuMemsetD32Async(fresh + start + sizeof(int), 0, period / sizeof(int) - 1, NULL));
+    OK(cuMemcpyDtoH(pageable, fresh, SIZE));
     exit(3);
 }
 
@@ -692,6 +695,21 @@ static void half_memset(void)
     fake.run_kernel = play_long_add_one;
     LAUNCH(add_one, NULL, results, fresh, 0, LONG_COUNT); /* line: long_reader */
     use_download(results);
+}
+
+static void warm_up(void)
+{
+    int *const values = malloc(LONG_SIZE);
+    OK(cuMemAlloc(&fresh, LONG_SIZE));
+    OK(cuMemAlloc(&results, LONG_SIZE));
+    fake.run_kernel = play_long_add_one;
+    LAUNCH(add_one, NULL, results, fresh, 0, LONG_COUNT);
+    OK(cuMemcpyDtoH(values, results, LONG_SIZE));
+    if (is("saved"))
+        REQUIRE(fwrite(values, LONG_SIZE, 1, tmpfile()) == 1);
+    if (!is("last"))
+        LAUNCH(number, NULL, results, 0, 0, LONG_COUNT);
+    free(values);
 }
 
 static void one_hole(void)
@@ -910,6 +928,7 @@ int main(int argc, char **argv)
                  CASE(rounded_grid),
                  CASE(half_grid),
                  CASE(half_memset),
+                 CASE(warm_up),
                  CASE(one_hole),
                  CASE(cleared_total),
                  CASE(late_read),

@@ -264,14 +264,16 @@ test_a_short_upload_is_reported_only_if_the_process_fails() {
     checked 134 short_upload aborts
     only_report UNWRITTEN
     leads_with raw_download
+    checked 137 short_upload killed
+    only_report UNWRITTEN
     leaves_out '1 use of unwritten bytes that may be only spare room' short_upload passes
     checked 3 short_upload whole
     [ ! -s output ] || fail "a whole upload is not quiet:"
 }
 
-test_a_lone_gap_is_no_padding() {
+test_a_few_small_gaps_are_no_padding() {
     checked 3 small_gaps
-    has 'brings the host 4 bytes that nothing had written, from byte 0 of'
+    has 'brings the host 8 bytes that nothing had written, from byte 0 of'
     checked 3 small_gaps padding
     [ ! -s output ] || fail "padding is not quiet:"
 }
@@ -375,6 +377,14 @@ test_a_hole_that_no_sampled_thread_reads() {
     note used 'by the host' host_use
 }
 
+test_a_warm_up_whose_download_goes_unread() {
+    leaves_out '1 use of unwritten bytes' warm_up
+    checked 1 warm_up saved
+    only_report UNWRITTEN
+    checked 1 warm_up last
+    only_report UNWRITTEN
+}
+
 test_a_total_that_its_kernel_clears() { passes cleared_total ''; }
 
 test_a_result_in_managed_memory() {
@@ -441,6 +451,8 @@ test_the_variable_in_a_linked_program() {
     only_report UNORDERED
     note written number producer
     expect 3 ./linked short_upload
+    only_report UNWRITTEN
+    expect 134 ./linked short_upload aborts
     only_report UNWRITTEN
     expect 0 ./linked two_kernels event
     first_line_is finished

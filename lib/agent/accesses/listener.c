@@ -10,13 +10,14 @@
 #include "agent/accesses/waits.h"
 #include "agent/code/images.h"
 #include "agent/hang/board.h"
-#include "agent/host_watch/first_read.h"
+#include "agent/host_watch/aborts.h"
 #include "agent/link/notices.h"
 #include "agent/order/host.h"
 #include "agent/registry/contexts.h"
 #include "agent/registry/driver_use.h"
 #include "agent/registry/shared_record.h"
 #include "agent/registry/streams.h"
+#include "agent/unwritten/host_reads.h"
 #include "agent/unwritten/verdict.h"
 #include "os/settings.h"
 #include "util/strict_checks.h"
@@ -38,12 +39,22 @@ static void finish_checks(int status, void *unused)
     if (is_forked_off())
         return;
     SCOPED_LISTENING;
+    stop_awaiting_downloads(false);
     end_watches_in(0, UINT64_MAX);
     if (!may_call_driver())
         return;
     settle_doubts((unsigned char)status != 0);
     if ((unsigned char)status == 0 && !has_delivered_finding())
         print_unchecked();
+}
+
+static void report_before_abort(void)
+{
+    if (!may_call_driver())
+        return;
+    SCOPED_LISTENING;
+    stop_awaiting_downloads(false);
+    settle_doubts(true);
 }
 
 static bool is_on(void)
@@ -60,6 +71,7 @@ void prepare_access_checks(void)
     intercept_also(FOR_ACCESSES);
     track_arrays();
     prepare_host_races();
+    call_before_abort(report_before_abort);
 }
 
 static bool makes_buffer(enum operation operation)
@@ -85,7 +97,7 @@ static void before_stream_work(const struct driver_call *call)
 {
     const enum operation operation = call->event.operation;
     if (operation == OP_LAUNCH || operation == OP_LAUNCH_GRAPH)
-        stop_awaiting_unmanaged_reads(); /* a kernel may be able to read pageable memory */
+        stop_awaiting_downloads(true);
     if (operation == OP_LAUNCH)
         begin_launch(call, &heard.pending);
     else if (operation == OP_LAUNCH_GRAPH)
@@ -106,7 +118,7 @@ static void before_other(const struct driver_call *call)
     else if (may_end_context(operation) && doomed_context(event))
         end_watches_in(0, UINT64_MAX);
     else if (operation == OP_REGISTER)
-        stop_awaiting_unmanaged_reads();
+        stop_awaiting_downloads(false);
     else if (operation == OP_BEGIN_CAPTURE)
         heard.holds_captures_off = keep_captures_off();
     else if (operation == OP_DESTROY_HANDLE && event->has_stream)

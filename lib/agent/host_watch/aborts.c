@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+static void (*report_others)(void);
 static void (*next_abort)(void);
 static void (*next_assert_fail)(const char *text, const char *file, unsigned line,
                                 const char *function);
@@ -14,8 +15,16 @@ static void (*next_assert_fail)(const char *text, const char *file, unsigned lin
 /* Inside a hooked call, this thread may hold the client's locks. */
 static void report_before_dying(void)
 {
-    if (!hooked_thread.call && !hooked_thread.is_listening)
-        report_early_reads(span_of(0, UINT64_MAX));
+    if (hooked_thread.call || hooked_thread.is_listening)
+        return;
+    report_early_reads(span_of(0, UINT64_MAX));
+    if (report_others)
+        report_others();
+}
+
+void call_before_abort(void (*report)(void))
+{
+    report_others = report;
 }
 
 static void programs_abort(void)

@@ -51,6 +51,13 @@ bool await_first_read(const struct awaited_read *read)
     return true;
 }
 
+bool is_still_unread(uint64_t number)
+{
+    SCOPED_WATCH_LOCK;
+    const struct awaited_read *const read = &awaited[number % MAX_AWAITED_READS];
+    return read->size && is_watched_for(number | awaited_bit, read->start);
+}
+
 static void stop_awaiting_in(struct span bytes, bool keeps_managed)
 {
     if (!awaited_count || !may_be_watched(bytes))

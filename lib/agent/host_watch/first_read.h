@@ -18,6 +18,9 @@ struct awaited_read {
 
 bool await_first_read(const struct awaited_read *read);
 
+/* False once the bytes have been touched or freed, or can no longer be watched. */
+bool is_still_unread(uint64_t number);
+
 /* These cost one load while nothing is awaited. */
 void stop_awaiting_reads_in(uint64_t start, uint64_t size);
 void stop_awaiting_unmanaged_reads(void);

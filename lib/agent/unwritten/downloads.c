@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WORD_SIZE = sizeof(uint32_t), FIRST_SCANS = 4, LONGEST_PADDING = 12, LONG_DOWNLOAD = 256 };
+enum { WORD_SIZE = sizeof(uint32_t), FIRST_SCANS = 4, LONGEST_PADDING = 12, LARGEST_STRUCT = 128 };
 
 /* An index counts the bytes of the copy, without the gaps between its rows. */
 static uint64_t address_at(const struct rows *rows, uint64_t index)
@@ -43,15 +43,17 @@ static uint32_t downloaded_word(const struct work *work, uint64_t index)
     return word;
 }
 
-static void judge_download(const struct unwritten_use *use, const struct work *work, uint64_t index)
+/* A download that is wrong from its start counts, unless it can be seen to go unread. */
+static void judge_download(struct unwritten_use *use, const struct work *work, uint64_t index,
+                           bool is_presumed_read)
 {
     const struct rows *const rows = &work->rows[DESTINATION];
+    if (!await_read_of_download(use, rows, address_at(rows, index), is_presumed_read))
+        use->is_proved |= is_presumed_read;
     judge_unwritten_use(use);
-    await_read_of_download(use, rows, address_at(rows, index));
 }
 
-/* Spare room gives results of the same kind, but not from the download's first word on, and
- * nothing is accumulated there. */
+/* Spare room gives results of the same kind, but not from the download's first word on. */
 static bool check_results(const struct work *work, const struct derived_bytes *derived)
 {
     bool has_any = false;
@@ -72,9 +74,8 @@ static bool check_results(const struct work *work, const struct derived_bytes *d
         return false;
     struct unwritten_use use = derived->origin;
     use.download = party_of(work, NULL, false);
-    use.is_proved = use.is_grid_rounded_down || (derived->is_whole && has_first) ||
-                    (use.is_atomic && use.has_result && !is_frameworks_array(&use.buffer));
-    judge_download(&use, work, chosen);
+    use.is_proved = use.is_grid_rounded_down;
+    judge_download(&use, work, chosen, derived->is_whole && has_first);
     return true;
 }
 
@@ -83,8 +84,8 @@ struct gaps {
     uint64_t bytes; /* from there on */
 };
 
-/* A short gap between written bytes is taken for a struct's padding, unless it is the only one in a
- * long download. */
+/* A short gap between written bytes is taken for a struct's padding, unless such gaps are too few
+ * for that. */
 static struct gaps find_gaps(const struct work *work)
 {
     const uint64_t size = work->name.size / WORD_SIZE * WORD_SIZE;
@@ -102,7 +103,7 @@ static struct gaps find_gaps(const struct work *work)
         else if (run > LONGEST_PADDING || index + WORD_SIZE == size)
             unpadded = (struct gaps){index + WORD_SIZE - run, run};
     }
-    return count == 1 && size >= LONG_DOWNLOAD ? all : unpadded;
+    return count * LARGEST_STRUCT < size ? all : unpadded;
 }
 
 static void check_for_pattern(const struct work *work)
@@ -120,7 +121,7 @@ static void check_for_pattern(const struct work *work)
     use.count = gaps.bytes;
     use.is_proved = use.is_grid_rounded_down;
     if (buffer)
-        judge_download(&use, work, gaps.first);
+        judge_download(&use, work, gaps.first, false);
 }
 
 void check_download(const struct work *work, CUstream stream, bool is_done)

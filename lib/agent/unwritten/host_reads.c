@@ -17,8 +17,10 @@ enum { WORD_SIZE = sizeof(uint32_t), FIRST_WAITS = 4 };
 
 static struct doubted_use {
     uint64_t number;
+    bool is_presumed_read;
     struct unwritten_use use;
 } doubted[MAX_AWAITED_READS];
+static atomic_bool has_presumed;
 
 static void hear_read(uint64_t number, uint32_t site)
 {
@@ -34,26 +36,50 @@ static void hear_read(uint64_t number, uint32_t site)
 /* A framework pads its arrays, and may convert all of one before it takes a slice. */
 static bool is_proved_by_read(const struct unwritten_use *use)
 {
-    return !use->is_proved &&
-           (use->is_grid_short || (use->has_result && !is_frameworks_array(&use->buffer)));
+    return use->is_grid_short || (use->has_result && !is_frameworks_array(&use->buffer));
 }
 
-static bool is_worth_awaiting(const struct unwritten_use *use)
+static bool is_worth_awaiting(const struct unwritten_use *use, bool is_presumed_read)
 {
     const uint64_t place = hash_number(use->reader.work.site, use->download.work.site);
-    return is_proved_by_read(use) && is_due(count_chance(CHECK_HOST_READ, place), FIRST_WAITS) &&
-           can_protect_host_pages();
+    return !use->is_proved && can_protect_host_pages() &&
+           (is_presumed_read ||
+            (is_proved_by_read(use) && is_due(count_chance(CHECK_HOST_READ, place), FIRST_WAITS)));
 }
 
-static void await_read(const struct unwritten_use *use, struct awaited_read read)
+static void report_if_presumed(struct doubted_use *place, bool spares_unread)
 {
-    static uint64_t last_number;
     lock_accesses();
-    read.number = ++last_number;
-    doubted[read.number % MAX_AWAITED_READS] = (struct doubted_use){read.number, *use};
+    struct doubted_use ended = *place;
+    place->is_presumed_read = false;
     unlock_accesses();
+    ended.use.is_proved = true;
+    if (ended.is_presumed_read && !(spares_unread && is_still_unread(ended.number)))
+        judge_unwritten_use(&ended.use);
+}
+
+static bool await_read(const struct unwritten_use *use, struct awaited_read read,
+                       bool is_presumed_read)
+{
+    static _Atomic uint64_t last_number;
+    read.number = ++last_number;
     read.hear = hear_read;
-    await_first_read(&read);
+    struct doubted_use *const place = &doubted[read.number % MAX_AWAITED_READS];
+    report_if_presumed(place, false);
+    const bool is_awaited = await_first_read(&read);
+    lock_accesses();
+    *place = (struct doubted_use){read.number, is_awaited && is_presumed_read, *use};
+    unlock_accesses();
+    has_presumed |= is_presumed_read;
+    return is_awaited;
+}
+
+void stop_awaiting_downloads(bool is_launch)
+{
+    if (has_presumed && atomic_exchange(&has_presumed, false))
+        for (size_t i = 0; i < MAX_AWAITED_READS; i++)
+            report_if_presumed(&doubted[i], is_launch);
+    stop_awaiting_unmanaged_reads();
 }
 
 /* A signal's frame could land on such a page once its function has returned. */
@@ -112,25 +138,23 @@ static struct span find_run(struct awaited_read *read, struct span bytes, uint64
     return run;
 }
 
-void await_read_of_download(const struct unwritten_use *use, const struct rows *rows,
-                            uint64_t address)
+bool await_read_of_download(const struct unwritten_use *use, const struct rows *rows,
+                            uint64_t address, bool is_presumed_read)
 {
-    if (rows->height != 1 || rows->address % WORD_SIZE || !is_worth_awaiting(use))
-        return;
+    if (rows->height != 1 || rows->address % WORD_SIZE || !is_worth_awaiting(use, is_presumed_read))
+        return false;
     const struct span bytes = span_of(rows->address, rows->width / WORD_SIZE * WORD_SIZE);
     struct awaited_read read = {0};
     const struct span run = common_span(find_run(&read, bytes, address), watchable_part(bytes));
     read.start = run.start;
     read.size = run.end - run.start;
-    if (!is_empty_span(run))
-        await_read(use, read);
+    return !is_empty_span(run) && await_read(use, read, is_presumed_read);
 }
 
 void await_read_of_managed(const struct unwritten_use *use, uint64_t address, uint32_t value)
 {
-    if (is_worth_awaiting(use))
-        await_read(use, (struct awaited_read){.start = address,
-                                              .size = WORD_SIZE,
-                                              .words = {value, value},
-                                              .is_managed = true});
+    const struct awaited_read read = {
+        .start = address, .size = WORD_SIZE, .words = {value, value}, .is_managed = true};
+    if (is_worth_awaiting(use, false))
+        await_read(use, read, false);
 }

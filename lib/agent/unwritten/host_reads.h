@@ -6,9 +6,14 @@
 #include "intercept/copy_ends.h"
 #include "protocol/finding.h"
 
-/* `address` is of a word that the use accounts for, in the rows that a download has filled. */
-void await_read_of_download(const struct unwritten_use *use, const struct rows *rows,
-                            uint64_t address);
+/* `address` is of a word that the use accounts for, in the rows that a download has filled. False
+ * if a read could not be seen. One that is presumed is reported even if none is seen, unless the
+ * bytes are still untouched at the next launch. */
+bool await_read_of_download(const struct unwritten_use *use, const struct rows *rows,
+                            uint64_t address, bool is_presumed_read);
+
+/* Before the GPU may be given pageable memory, and at the end of the process or of a test. */
+void stop_awaiting_downloads(bool is_launch);
 
 /* For a kernel's result in managed memory. */
 void await_read_of_managed(const struct unwritten_use *use, uint64_t address, uint32_t value);

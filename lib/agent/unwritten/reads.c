@@ -84,7 +84,6 @@ static bool find_origin(const struct work *work, const struct access *read,
     } else if (buffer) {
         *origin = describe_unwritten(buffer, read->address);
         origin->reader = party_of(work, read, false);
-        origin->is_atomic = read->kind == ACCESS_ATOMIC;
     }
     unlock_accesses();
     return buffer != NULL;
@@ -189,6 +188,12 @@ static bool may_be_reset(const struct footprint *footprint, const struct access 
     return may_be;
 }
 
+/* A framework's own kernels often read padding. */
+static bool is_telling(const struct work *work, const struct unwritten_use *origin)
+{
+    return work->is_own || !is_frameworks_array(&origin->buffer);
+}
+
 struct suspicion *suspect_launch(const struct work *work, const struct footprint *footprint,
                                  struct device_bytes *memory)
 {
@@ -208,6 +213,9 @@ struct suspicion *suspect_launch(const struct work *work, const struct footprint
     suspicion->read = *read;
     suspicion->read.may_follow_write |= work->name.is_node || may_be_reset(footprint, read);
     suspicion->origin = origin;
+    origin.is_unfinished = true;
+    if (!suspicion->read.may_follow_write && is_telling(work, &origin))
+        judge_unwritten_use(&origin); /* in case it faults */
     list_outputs(work, footprint, memory, suspicion);
     return suspicion;
 }
@@ -218,7 +226,7 @@ static bool is_distinctive(uint32_t word, const struct access *write)
 {
     const uint32_t small = 1 << 16;
     const bool is_large = word > small && word < -small;
-    return is_large && (write->kind == ACCESS_ATOMIC || (word & 0xfffU) != 0);
+    return is_large && (write->kind == ACCESS_ATOMIC ? write->is_sum : (word & 0xfffU) != 0);
 }
 
 static struct derived_bytes find_derived(const struct output *output, struct device_bytes *memory)
@@ -243,14 +251,6 @@ static struct derived_bytes find_derived(const struct output *output, struct dev
     return derived;
 }
 
-/* Other threads of the launch may have written the bytes first, and then they show it. */
-static bool is_confirmed(const struct access *read, struct device_bytes *memory)
-{
-    uint32_t word = 0;
-    return !read->may_follow_write ||
-           (read_word(memory, read->address, &word) && looks_unwritten(word));
-}
-
 static void keep_in_buffer(const struct derived_bytes *derived)
 {
     lock_accesses();
@@ -263,7 +263,7 @@ static void keep_in_buffer(const struct derived_bytes *derived)
         await_read_of_managed(&derived->origin, derived->words[0].address, derived->words[0].value);
 }
 
-static void note_results(const struct suspicion *suspicion, bool is_own,
+static void note_results(const struct suspicion *suspicion, const struct work *work,
                          struct device_bytes *memory)
 {
     struct unwritten_use origin = suspicion->origin;
@@ -281,8 +281,8 @@ static void note_results(const struct suspicion *suspicion, bool is_own,
         judge_unwritten_use(&origin);
     if (has_result || suspicion->origin.has_result)
         return;
-    /* It may have decided a branch. A framework's own kernels often read padding. */
-    if (is_own || !is_frameworks_array(&origin.buffer))
+    /* It may have decided a branch. */
+    if (is_telling(work, &origin))
         judge_unwritten_use(&suspicion->origin);
     keep_in_buffer(&(struct derived_bytes){
         suspicion->origin, false, 1, {{word_holding(suspicion->read.address), FRESH_WORD}}});
@@ -291,13 +291,18 @@ static void note_results(const struct suspicion *suspicion, bool is_own,
 void follow_suspicion(struct suspicion *suspicion, const struct work *work, CUstream stream,
                       bool is_queued)
 {
+    if (!suspicion)
+        return;
+    SCOPED_CHARGE;
     struct device_bytes *const memory =
-        suspicion && is_queued && !work->is_raced ? open_device_bytes(stream) : NULL;
-    if (memory) {
-        SCOPED_CHARGE;
-        if (is_confirmed(&suspicion->read, memory))
-            note_results(suspicion, work->is_own, memory);
-    }
+        is_queued && !work->is_raced ? open_device_bytes(stream) : NULL;
+    uint32_t word = 0;
+    const bool has_ended = memory && read_word(memory, suspicion->read.address, &word);
+    if (has_ended || !memory)
+        drop_unfinished_doubt(&suspicion->origin);
+    /* Other threads of the launch may have written the bytes first, and then they show it. */
+    if (has_ended && (!suspicion->read.may_follow_write || looks_unwritten(word)))
+        note_results(suspicion, work, memory);
     close_device_bytes(memory);
     free(suspicion);
 }

@@ -67,11 +67,18 @@ static void report_once(const struct unwritten_use *use)
         deliver_finding(&notice);
 }
 
-static void drop_doubt(struct doubts *doubts, const struct unwritten_use *use)
+static void drop_doubt(struct doubts *doubts, const struct unwritten_use *use, bool if_unfinished)
 {
     for (size_t i = 0; i < doubts->count; i++)
-        if (is_same_use(&doubts->each[i], use))
+        if (is_same_use(&doubts->each[i], use) && (!if_unfinished || doubts->each[i].is_unfinished))
             doubts->each[i] = doubts->each[--doubts->count];
+}
+
+void drop_unfinished_doubt(const struct unwritten_use *use)
+{
+    lock_accesses();
+    drop_doubt(&record_in_use()->last.doubts, use, true);
+    unlock_accesses();
 }
 
 void judge_unwritten_use(const struct unwritten_use *use)
@@ -79,7 +86,7 @@ void judge_unwritten_use(const struct unwritten_use *use)
     struct doubts *const doubts = &record_in_use()->last.doubts;
     lock_accesses();
     if (use->is_proved)
-        drop_doubt(doubts, use);
+        drop_doubt(doubts, use, false);
     else if (is_new(use))
         keep_doubt(doubts, use);
     unlock_accesses();

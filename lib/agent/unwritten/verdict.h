@@ -7,8 +7,9 @@
 
 #include <stdbool.h>
 
-/* Call it without the lock. */
+/* Call these without the lock. */
 void judge_unwritten_use(const struct unwritten_use *use);
+void drop_unfinished_doubt(const struct unwritten_use *use);
 
 /* At the end of the process, or of a test. */
 void settle_doubts(bool has_failed);
