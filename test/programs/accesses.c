@@ -490,8 +490,8 @@ static void short_upload(void)
     OK(cuMemcpyDtoH(pageable, fresh, SIZE));                       /* line: raw_download */
     if (is("aborts"))
         abort();
-    if (is("killed"))
-        raise(SIGKILL);
+    if (is("crashes"))
+        raise(SIGILL);
     if (!is("passes"))
         exit(3);
 }

@@ -264,7 +264,7 @@ test_a_short_upload_is_reported_only_if_the_process_fails() {
     checked 134 short_upload aborts
     only_report UNWRITTEN
     leads_with raw_download
-    checked 137 short_upload killed
+    checked 132 short_upload crashes
     only_report UNWRITTEN
     leaves_out '1 use of unwritten bytes that may be only spare room' short_upload passes
     checked 3 short_upload whole

@@ -177,15 +177,15 @@ static bool is_led_astray(const struct work *work, const struct footprint *footp
 }
 
 /* Many a kernel has one thread clear a total, and trusts that it comes before the others. */
-static bool may_be_reset(const struct footprint *footprint, const struct access *read)
+static bool is_seen_to_be_reset(const struct footprint *footprint, const struct access *read)
 {
-    bool may_be = read->kind == ACCESS_ATOMIC && footprint->is_cut;
-    for (size_t i = 0; read->kind == ACCESS_ATOMIC && i < footprint->count; i++) {
+    for (size_t i = 0; i < footprint->count; i++) {
         const struct access *const each = &footprint->each[i];
-        may_be |= read->address - each->address < each->size && each->kind != ACCESS_READ &&
-                  !each->is_unwritten;
+        if (read->address - each->address < each->size && each->kind != ACCESS_READ &&
+            !each->is_unwritten)
+            return true;
     }
-    return may_be;
+    return false;
 }
 
 /* A framework's own kernels often read padding. */
@@ -211,10 +211,16 @@ struct suspicion *suspect_launch(const struct work *work, const struct footprint
     if (!suspicion)
         return NULL;
     suspicion->read = *read;
-    suspicion->read.may_follow_write |= work->name.is_node || may_be_reset(footprint, read);
+    const bool is_atomic = read->kind == ACCESS_ATOMIC;
+    const bool is_reset = is_atomic && is_seen_to_be_reset(footprint, read);
+    suspicion->read.may_follow_write |=
+        work->name.is_node || is_reset || (is_atomic && footprint->is_cut);
     suspicion->origin = origin;
     origin.is_unfinished = true;
-    if (!suspicion->read.may_follow_write && is_telling(work, &origin))
+    /* The first atomic to arrive finds the bytes unwritten, whichever thread's it is. */
+    const bool is_certain =
+        !work->name.is_node && (is_atomic ? !is_reset : !read->may_follow_write);
+    if (is_certain && is_telling(work, &origin))
         judge_unwritten_use(&origin); /* in case it faults */
     list_outputs(work, footprint, memory, suspicion);
     return suspicion;
