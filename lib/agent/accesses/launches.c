@@ -68,7 +68,7 @@ static enum memory_content read_for_simulator(void *context, uint64_t address, v
 
 /* Only now can the simulator be given the memory that the kernel will find. */
 static void simulate_with_memory(struct pending_work *pending, CUstream stream,
-                                 const struct earlier_buffers *earlier)
+                                 const struct earlier_buffers *earlier, uint64_t steps)
 {
     SCOPED_CHARGE;
     struct work *const work = pending->work;
@@ -76,9 +76,9 @@ static void simulate_with_memory(struct pending_work *pending, CUstream stream,
     const struct memory_view view = {&memory, read_for_simulator};
     struct simulated_launch launch = work->launch;
     launch.memory = &view;
-    work->footprint = memory.bytes ? sample_footprint(&launch, SIMULATED_STEPS) : NULL;
+    work->footprint = memory.bytes ? sample_footprint(&launch, steps) : NULL;
     if (work->footprint) {
-        add_reader_of_gap(work, &launch, memory.bytes);
+        add_reader_of_gap(work, &launch, memory.bytes, steps);
         pending->suspicion = suspect_launch(work, work->footprint, memory.bytes);
         lock_accesses();
         keep_footprint(work, work->footprint);
@@ -93,7 +93,7 @@ void simulate_node(struct pending_work *pending, CUstream stream, struct earlier
     if (earlier->is_full)
         return;
     if (pending->work->launch.code && find_needs(pending->work).has_pattern && has_time_to_check())
-        simulate_with_memory(pending, stream, earlier);
+        simulate_with_memory(pending, stream, earlier, SIMULATED_STEPS);
     lock_accesses();
     list_buffers_of(pending->work, &buffers);
     earlier->is_full = earlier->count + buffers.count > COUNT_OF(earlier->each);
@@ -117,7 +117,10 @@ void begin_launch(const struct driver_call *call, struct pending_work *pending)
                            : needs.has_pattern     ? FIRST_LAUNCHES_ON_FRESH_MEMORY
                                                    : FIRST_LAUNCHES;
     if (work->launch.code && is_due(chance, first)) {
-        simulate_with_memory(pending, call->event.stream, NULL);
+        /* A repeat differs mostly in its buffers, and a few threads show those. */
+        const bool is_repeat = chance > 1 && !needs.has_derived_bytes;
+        simulate_with_memory(pending, call->event.stream, NULL,
+                             is_repeat ? SIMULATED_STEPS / 5 : SIMULATED_STEPS);
         needs = find_needs(work);
     }
     plan_watches(pending, needs);

@@ -36,7 +36,7 @@ static size_t list_inputs(const struct work *work, struct table_key inputs[MOST_
 }
 
 void add_reader_of_gap(struct work *work, const struct simulated_launch *launch,
-                       struct device_bytes *memory)
+                       struct device_bytes *memory, uint64_t steps)
 {
     struct footprint *const footprint = work->footprint;
     for (size_t i = 0; i < footprint->count; i++)
@@ -52,8 +52,8 @@ void add_reader_of_gap(struct work *work, const struct simulated_launch *launch,
         const uint64_t gap = find_device_word(memory, start, end, FRESH_WORD);
         const struct launch_window window = {launch, footprint, gap, sizeof(uint32_t)};
         struct access read;
-        if (gap && find_access(&window, is_unwritten_read, NULL, SIMULATED_STEPS, &read)) {
-            add_to_footprint(footprint, launch, &read, SIMULATED_STEPS);
+        if (gap && find_access(&window, is_unwritten_read, NULL, steps, &read)) {
+            add_to_footprint(footprint, launch, &read, steps);
             return;
         }
     }

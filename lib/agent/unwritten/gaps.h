@@ -9,6 +9,6 @@
 /* Adds such a thread to the work's footprint, unless that has an unwritten read already. `launch`
  * has a view of that memory. Call it without the lock, before the work is shared. */
 void add_reader_of_gap(struct work *work, const struct simulated_launch *launch,
-                       struct device_bytes *memory);
+                       struct device_bytes *memory, uint64_t steps);
 
 #endif
