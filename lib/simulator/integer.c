@@ -267,12 +267,34 @@ void execute_extreme(struct thread *thread, const struct op *op)
     write_wide_result(thread, op, best.value ^ sign_bit(is_wide, is_signed), best.flags);
 }
 
+static bool tests_equality(const struct op *op)
+{
+    return op_field(op, 74, 5) == IS_EQUAL << 2U && is_always(op->tests[0]) && !op_flag(op, 72);
+}
+
 static bool tests_for_leader(const struct thread *thread, const struct op *op)
 {
     const unsigned a = read_operand(thread, &op->operands[0], 0).role;
     const unsigned b = read_operand(thread, &op->operands[1], 0).role;
-    return op_field(op, 74, 5) == IS_EQUAL << 2U && is_always(op->tests[0]) && !op_flag(op, 72) &&
-           (1U << a | 1U << b) == (1U << ROLE_LANE | 1U << ROLE_LEADING_LANE);
+    return tests_equality(op) && (1U << a | 1U << b) == (1U << ROLE_LANE | 1U << ROLE_LEADING_LANE);
+}
+
+/* For sm_75, the compiler combines a whole warp's atomics, and lets each lane of any other make its
+ * own. The two come to the same. */
+static bool tests_for_whole_warp(const struct thread *thread, const struct op *op)
+{
+    enum { MOST_OPS_BETWEEN = 4 };
+    const struct kernel_code *const code = thread->simulation->code;
+    const struct cell lanes = read_operand(thread, &op->operands[1], 0);
+    if (!tests_equality(op) || !is_known(lanes) || lanes.bits != UINT32_MAX ||
+        read_operand(thread, &op->operands[0], 0).role != ROLE_ACTIVE_LANES)
+        return false;
+    const struct op *next = op + 1;
+    while (next + 1 < code->ops + code->count && next - op <= MOST_OPS_BETWEEN &&
+           next->kind < OP_LOAD && !next->written_predicates)
+        next++;
+    return next < code->ops + code->count && next->kind == OP_ATOMIC &&
+           next->guard == (op->sets[0] | NEGATED);
 }
 
 void execute_compare(struct thread *thread, const struct op *op)
@@ -292,4 +314,6 @@ void execute_compare(struct thread *thread, const struct op *op)
     write_comparison(thread, op, outcome, op_field(op, 74, 2));
     if (!is_known(outcome) && tests_for_leader(thread, op))
         write_predicate(thread, op->sets[0], (struct cell){0, outcome.flags, ROLE_IS_LEADER, 0});
+    else if (!is_known(outcome) && tests_for_whole_warp(thread, op))
+        write_predicate(thread, op->sets[0], make_cell(0, 0));
 }

@@ -168,7 +168,7 @@ static void uncertainty()
     for (const char *const name :
          {"if_data", "index_by_data", "index_from_branch", "index_from_loop", "exit_by_data",
           "stack_by_data", "stack_in_branch", "approximate", "by_vote", "by_constant",
-          "to_variable"}) {
+          "to_variable", "by_active_lanes"}) {
         usual launch(name, 1, 32, 3);
         const std::vector<memory_access> all = launch.writes();
         CHECK(all.size() == 32 && all.back().address == OUT && launch.sample().is_cut);
@@ -236,7 +236,7 @@ static void unwritten_when_optimised()
             usual(name).unwritten().accesses(ACCESS_ATOMIC, OUT);
         for (const memory_access &atomic : atomics)
             CHECK(atomic.computed_from == (strcmp(name, "largest") == 0 ? 0 : IN));
-        CHECK(!atomics.empty() || strcmp(name, "sum_apart") != 0); /* sm_75 hides the others */
+        CHECK(!atomics.empty());
     }
     usual launch("gather");
     CHECK(launch.unwritten().sample().wild_index.address == IN &&

@@ -128,6 +128,7 @@ KERNEL(gather) { out[INDEX] = in[in[INDEX]]; }
 KERNEL(gather_checked) { if ((unsigned)in[INDEX] < (unsigned)n) out[INDEX] = in[in[INDEX]]; }
 KERNEL(copy) { out[INDEX] = in[INDEX]; }
 KERNEL(copy_pairs) { ((int2 *)out)[INDEX] = ((int2 *)in)[INDEX]; }
+KERNEL(by_active_lanes) { if (__activemask() == ~0U) out[1] = 1; else out[2] = 1; out[0] = 1; }
 KERNEL(sum_up) { atomicAdd(out, in[INDEX]); }
 KERNEL(sum_apart) { atomicAdd(out + INDEX, in[INDEX]); }
 KERNEL(largest) { atomicMax(out, in[INDEX]); }
