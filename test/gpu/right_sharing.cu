@@ -424,7 +424,7 @@ CASE(warm_up_with_downloads)
 
 static __global__ void count_or_discard(int *bins)
 {
-    atomicAdd(&bins[min(thread_index(), used)], 1);
+    atomicAdd(&bins[thread_index() < used ? thread_index() : used], 1);
 }
 
 // The last bin only takes what is out of range.

@@ -14,6 +14,8 @@ cudaError_t cudaMemcpyToSymbol(const Symbol &symbol, const void *from, size_t si
 template <class Kernel>
 cudaError_t cudaFuncSetAttribute(Kernel *kernel, cudaFuncAttribute attribute, int value);
 int atomicAdd(int *address, int value);
+unsigned atomicOr(unsigned *address, unsigned value);
+unsigned atomicAnd(unsigned *address, unsigned value);
 float atomicAdd(float *address, float value);
 template <class Value>
 Value tex1Dfetch(cudaTextureObject_t texture, int index);
