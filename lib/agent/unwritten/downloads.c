@@ -126,7 +126,7 @@ static void check_for_pattern(const struct work *work)
 
 void check_download(const struct work *work, CUstream stream, bool is_done)
 {
-    struct derived_bytes derived;
+    struct derived_bytes derived = {0};
     if (work->is_raced || !has_whole_words(work))
         return;
     lock_accesses();
