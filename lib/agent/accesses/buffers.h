@@ -63,11 +63,6 @@ static inline uint64_t place_of(const struct tracked_buffer *buffer)
     return buffer->block.size ? buffer->block.start : buffer->name.start;
 }
 
-static inline bool is_frameworks_array(const struct buffer_name *name)
-{
-    return name->kind == PYTORCH_TENSOR || name->kind == CUPY_ARRAY;
-}
-
 static inline bool is_host_memory(const struct tracked_buffer *buffer)
 {
     return buffer->memory == PINNED_BUFFER || buffer->memory == REGISTERED_BUFFER;

@@ -16,7 +16,7 @@ struct access_options access_options;
 /* Few of a framework's arrays get the pattern, so theirs would change from launch to launch. */
 static bool is_untouched(const struct tracked_buffer *buffer)
 {
-    return buffer->has_pattern && !buffer->was_given && !is_frameworks_array(&buffer->name);
+    return buffer->has_pattern && !buffer->was_given && !is_array(buffer->name.kind);
 }
 
 struct work_needs find_needs(struct work *work)

@@ -70,8 +70,8 @@ static bool add_read(struct reader *reader, struct read read)
         const bool is_same = each->address == read.address && each->place == read.place;
         if (is_same && each->site == read.site)
             return false;
-        if (is_same &&
-            reader->count == FIRST_READS) /* a loop's first round may have a stack of its own */
+        /* A loop's first round may have a stack of its own. */
+        if (is_same && reader->count == FIRST_READS)
             each->site = read.site;
         of_same_address += each->address == read.address;
     }

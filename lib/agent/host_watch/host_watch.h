@@ -8,8 +8,7 @@
 #include <stdint.h>
 
 struct host_watch {
-    uint64_t
-        work; /* the caller's number, which several watches may share; later work's is higher */
+    uint64_t work; /* the caller's number, higher for later work; watches may share it */
     uint64_t start;
     uint64_t size;
     bool is_written; /* by the work, so that the host's reads matter too */
@@ -67,8 +66,8 @@ double take_time_of_touches_ms(void);
 void end_host_watches(bool (*is_over)(uint64_t work));
 
 /* Reports the conflicts that were kept back in case the host was polling. Call it before their
- * watches end. It leaves out those whose watch
- * is over, since a second read could not be seen, and the first few reads of other live threads. */
+ * watches end, since a second read could not be seen after that. It leaves out the first few reads
+ * of other live threads. */
 void settle_host_touches(void);
 
 /* The same, for the reads of those bytes alone. */

@@ -36,7 +36,7 @@ static void hear_read(uint64_t number, uint32_t site)
 /* A framework pads its arrays, and may convert all of one before it takes a slice. */
 static bool is_proved_by_read(const struct unwritten_use *use)
 {
-    return use->is_grid_short || (use->has_result && !is_frameworks_array(&use->buffer));
+    return use->is_grid_short || (use->has_result && !is_array(use->buffer.kind));
 }
 
 static bool is_worth_awaiting(const struct unwritten_use *use, bool is_presumed_read)

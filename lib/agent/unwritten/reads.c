@@ -191,7 +191,7 @@ static bool is_seen_to_be_reset(const struct footprint *footprint, const struct 
 /* A framework's own kernels often read padding. */
 static bool is_telling(const struct work *work, const struct unwritten_use *origin)
 {
-    return work->is_own || !is_frameworks_array(&origin->buffer);
+    return work->is_own || !is_array(origin->buffer.kind);
 }
 
 struct suspicion *suspect_launch(const struct work *work, const struct footprint *footprint,
